@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+project(Ferry VERSION 0.1.0 LANGUAGES C)
+
+option(FERRY_WERROR "Treat compiler warnings as errors" OFF)
+set(FERRY_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build folder has the shape of an installation, and every part finds the others relative to itself.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(FERRY_PRIVATE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ferry)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla
+                    -Wpointer-arith -Wwrite-strings $<$<BOOL:${FERRY_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS
+                        CL_USE_DEPRECATED_OPENCL_1_1_APIS CL_USE_DEPRECATED_OPENCL_1_2_APIS
+                        CL_USE_DEPRECATED_OPENCL_2_2_APIS FERRY_VERSION="${PROJECT_VERSION}")
+if(FERRY_SANITIZE)
+  add_compile_options(-fsanitize=${FERRY_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FERRY_SANITIZE})
+endif()
+include_directories(include)
+
+find_package(Threads REQUIRED)
+find_package(OpenCL REQUIRED)
+enable_testing()
+
+foreach(part src builtins tools/compile tools/ferry examples tests)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,13 @@
+/* The driver's bookkeeping memory. It is malloc's, so free() releases it, but tests can make it fail (fault.h).
+ * Every function returns NULL when memory is short or the size overflows, and never for a size of zero. */
+#pragma once
+
+#include <stddef.h>
+#include <stdlib.h>
+
+void *heap_alloc(size_t size);
+void *heap_zeroed(size_t count, size_t size);
+/* On failure the old block stays valid. */
+void *heap_resize(void *block, size_t count, size_t size);
+void *heap_copy(const void *data, size_t size);
+char *heap_string(const char *string);

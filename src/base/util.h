@@ -1,0 +1,52 @@
+/* Small arithmetic that every layer uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER_OF(pointer, type, member) ((type *)(void *)((char *)(pointer) - offsetof(type, member)))
+#define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
+
+static inline size_t min_size(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t max_size(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline size_t divide_up(size_t value, size_t unit)
+{
+    return value / unit + (value % unit != 0);
+}
+
+static inline size_t round_up(size_t value, size_t unit)
+{
+    return divide_up(value, unit) * unit;
+}
+
+static inline bool is_power_of_two(size_t value)
+{
+    return value && !(value & (value - 1));
+}
+
+/* Whether [offset, offset + size) lies inside [0, limit), whatever the three values are. */
+static inline bool fits_within(size_t offset, size_t size, size_t limit)
+{
+    return size <= limit && offset <= limit - size;
+}
+
+/* *total += a * b. False on overflow. */
+static inline bool add_product(size_t *total, size_t a, size_t b)
+{
+    size_t product;
+    return !__builtin_mul_overflow(a, b, &product) && !__builtin_add_overflow(*total, product, total);
+}

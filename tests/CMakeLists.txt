@@ -1,0 +1,18 @@
+add_library(test_support STATIC support/runner.c support/opencl.c)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC OpenCL::OpenCL Threads::Threads m)
+
+# A program build/tests/NAME from the C files of the calling folder, linked to the given libraries.
+function(ferry_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.c)
+  add_executable(test_${name} ${sources})
+  target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
+  set_target_properties(test_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite ${suites})
+  cmake_path(GET suite PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()

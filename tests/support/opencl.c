@@ -1,0 +1,123 @@
+/* The OpenCL objects that tests start from. */
+#include "support/test.h"
+
+_Thread_local cl_int error;
+cl_platform_id platform;
+cl_uint device_count;
+cl_device_id devices[16], device;
+cl_context context;
+cl_command_queue queues[16], queue;
+
+static struct kept {
+    struct kept *next;
+    cl_mem memory;
+    cl_kernel kernel;
+    cl_event event;
+    cl_command_queue queue;
+} *kept;
+
+static void keep(struct kept object)
+{
+    struct kept *entry = test_memory(sizeof *entry);
+    *entry = object;
+    entry->next = __atomic_exchange_n(&kept, entry, __ATOMIC_RELAXED);
+}
+
+cl_mem keep_memory(cl_mem memory)
+{
+    keep((struct kept){.memory = memory});
+    return memory;
+}
+
+cl_event keep_event(cl_event event)
+{
+    keep((struct kept){.event = event});
+    return event;
+}
+
+cl_command_queue make_queue(cl_device_id on, cl_command_queue_properties properties)
+{
+    cl_command_queue made = MADE(clCreateCommandQueue(context, on, properties, &error));
+    keep((struct kept){.queue = made});
+    return made;
+}
+
+static bool has_gpu(void)
+{
+    char kind[16];
+    for (cl_uint i = 0; i < device_count; i++)
+        if (!clGetDeviceInfo(devices[i], CL_DEVICE_KIND_FERRY, sizeof kind, kind, NULL) && !strcmp(kind, "cuda"))
+            return true;
+    return false;
+}
+
+void open_devices(const char *list)
+{
+    setenv("FERRY_DEVICES", list, 1);
+    OK(clGetPlatformIDs(1, &platform, NULL));
+    cl_int found = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 16, devices, &device_count);
+    if (strstr(list, "cuda") && (found != CL_SUCCESS || !has_gpu()))
+        test_skip("no GPU");
+    OK(found);
+    context = MADE(clCreateContext(NULL, device_count, devices, NULL, NULL, &error));
+    for (cl_uint i = 0; i < device_count; i++)
+        queues[i] = make_queue(devices[i], 0);
+    device = devices[0];
+    queue = queues[0];
+}
+
+void close_devices(void)
+{
+    for (struct kept *entry = kept; entry; entry = entry->next)
+        if (entry->queue)
+            OK(clFinish(entry->queue));
+    for (; kept; kept = kept->next)
+        OK(kept->memory   ? clReleaseMemObject(kept->memory)
+           : kept->kernel ? clReleaseKernel(kept->kernel)
+           : kept->event  ? clReleaseEvent(kept->event)
+                          : clReleaseCommandQueue(kept->queue));
+    if (context)
+        OK(clReleaseContext(context));
+    context = NULL;
+    queue = NULL;
+    memset(queues, 0, sizeof queues);
+}
+
+cl_mem make_buffer(cl_mem_flags flags, size_t size, void *host)
+{
+    return keep_memory(MADE(clCreateBuffer(context, flags, size, host, &error)));
+}
+
+cl_kernel make_kernel(const char *options, const char *source)
+{
+    cl_program program = MADE(clCreateProgramWithSource(context, 1, &source, NULL, &error));
+    if (clBuildProgram(program, 0, NULL, options, NULL, NULL) != CL_SUCCESS) {
+        static char log[1 << 16];
+        clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, sizeof log, log, NULL);
+        test_fail(__FILE__, __LINE__, "the kernel does not build:\n%s", log);
+    }
+    cl_kernel kernel = MADE(clCreateKernel(program, "k", &error));
+    OK(clReleaseProgram(program));
+    keep((struct kept){.kernel = kernel});
+    return kernel;
+}
+
+void set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer)
+{
+    OK(clSetKernelArg(kernel, index, sizeof buffer, &buffer));
+}
+
+void launch(cl_kernel kernel, size_t items)
+{
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, NULL, NO_EVENTS));
+}
+
+void write_buffer(cl_mem buffer, size_t offset, size_t size, const void *from)
+{
+    OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, offset, size, from, NO_EVENTS));
+}
+
+void read_buffer(cl_mem buffer, size_t offset, size_t size, void *to)
+{
+    OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, size, to, NO_EVENTS));
+}

@@ -1,0 +1,163 @@
+/* Finds the tests, runs each in a child process, and counts. */
+#include "support/test.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { SKIPPED = 77, SECONDS_PER_TEST = 240 };
+
+static struct test {
+    const char *name;
+    void (*run)(void);
+    unsigned devices;
+    bool opened;
+} tests[1024];
+static size_t test_count;
+static char scratch[PATH_MAX];
+const char *device_kind;
+
+void test_register(const char *name, void (*run)(void), unsigned on, bool opened)
+{
+    EXPECT(test_count < sizeof tests / sizeof *tests);
+    tests[test_count++] = (struct test){name, run, on, opened};
+}
+
+void test_fail(const char *file, int line, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "    %s:%d: ", file, line);
+    vfprintf(stderr, format, arguments);
+    fprintf(stderr, "\n");
+    va_end(arguments);
+    _exit(1);
+}
+
+void test_skip(const char *reason)
+{
+    static const char *const quiet = "no GPU"; /* said once, in the summary */
+    if (strcmp(reason, quiet) != 0)
+        fprintf(stderr, "    skipped: %s\n", reason);
+    _exit(SKIPPED);
+}
+
+void test_bytes(const char *file, int line, const char *what, const void *got, const void *want, size_t size)
+{
+    const uint8_t *a = got, *b = want;
+    if (!memcmp(a, b, size))
+        return;
+    size_t at = 0;
+    while (a[at] == b[at])
+        at++;
+    test_fail(file, line, "byte %zu of %s is %u, not %u", at, what, a[at], b[at]);
+}
+
+uint32_t next_random(uint64_t *state)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return (uint32_t)(*state >> 32);
+}
+
+void *test_memory(size_t size)
+{
+    static void **volatile newest; /* a chain that keeps the blocks reachable for the leak checker */
+    void **block = calloc(size + 2 * sizeof *block, 1);
+    EXPECT(block);
+    *block = __atomic_exchange_n(&newest, block, __ATOMIC_RELAXED);
+    return block + 2;
+}
+
+uint8_t *noise(size_t size, uint64_t seed)
+{
+    uint8_t *bytes = test_memory(size);
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = (uint8_t)(next_random(&seed) >> 24);
+    return bytes;
+}
+
+const char *build_path(const char *relative)
+{
+    char *path = test_memory(2 * (size_t)PATH_MAX);
+    EXPECT(readlink("/proc/self/exe", path, PATH_MAX) > 0);
+    *strrchr(path, '/') = '\0';
+    snprintf(strrchr(path, '/'), PATH_MAX, "/%s", relative);
+    return path;
+}
+
+const char *scratch_folder(void)
+{
+    return scratch;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+    (void)status, (void)type, (void)place;
+    return remove(path);
+}
+
+static int run_in_child(const struct test *test)
+{
+    const char *temporary = getenv("TMPDIR");
+    snprintf(scratch, sizeof scratch, "%s/ferry-test-XXXXXX", temporary ? temporary : "/tmp");
+    EXPECT(mkdtemp(scratch));
+    fflush(stdout);
+    pid_t child = fork();
+    if (!child) {
+        alarm(SECONDS_PER_TEST);
+        if (test->opened)
+            open_devices(device_kind);
+        test->run();
+        close_devices();
+        exit(0);
+    }
+    int status;
+    EXPECT(waitpid(child, &status, 0) == child);
+    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static bool selected(const struct test *test, char **words, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strstr(test->name, words[i]))
+            return true;
+    return !count;
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const kinds[] = {"cpu", "emulated", "cuda"};
+    const char *wanted = "cpu,emulated,cuda";
+    if (argc > 2 && !strcmp(argv[1], "--devices")) {
+        wanted = argv[2];
+        argc -= 2;
+        argv += 2;
+    }
+    setenv("OCL_ICD_VENDORS", build_path("lib/libferrycl.so"), 1);
+    setenv("FERRY_CACHE_DIR", build_path("test-cache"), 0);
+
+    int passed = 0, failed = 0, skipped = 0, without_gpu = 0;
+    for (const struct test *test = tests; test < tests + test_count; test++) {
+        for (unsigned k = 0; k < (test->devices ? 3 : 1) && selected(test, argv + 1, argc - 1); k++) {
+            device_kind = test->devices ? kinds[k] : NULL;
+            if (device_kind && (!(test->devices & 1U << k) || !strstr(wanted, device_kind)))
+                continue;
+            int status = run_in_child(test);
+            passed += status == 0;
+            skipped += status == SKIPPED;
+            without_gpu += status == SKIPPED && 1U << k == ON_CUDA;
+            if (status && status != SKIPPED) {
+                failed++;
+                printf("FAIL %s %s (status %d)\n", test->name, device_kind ? device_kind : "", status);
+            }
+        }
+    }
+    if (without_gpu)
+        printf("%d tests need an NVIDIA GPU, or one that can do more, and were skipped\n", without_gpu);
+    printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
+    return failed || !passed;
+}
