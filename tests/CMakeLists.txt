@@ -1,4 +1,4 @@
-add_library(test_support STATIC support/runner.c support/opencl.c)
+add_library(test_support STATIC support/runner.c support/opencl.c support/command.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC OpenCL::OpenCL Threads::Threads m)
 
@@ -14,5 +14,6 @@ endfunction()
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite ${suites})
   cmake_path(GET suite PARENT_PATH folder)
-  add_subdirectory(${folder})
+  cmake_path(GET folder FILENAME name)
+  add_subdirectory(${folder} suites/${name}) # build/tests/NAME is the program
 endforeach()

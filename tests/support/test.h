@@ -43,7 +43,7 @@ enum test_devices { ON_CPU = 1, ON_EMULATED = 2, ON_CUDA = 4, ON_SEPARATE = ON_E
 #define NO_EVENTS 0, NULL, NULL
 #define XYZ(x, y, z) ((size_t[]){x, y, z})
 
-void test_register(const char *name, void (*run)(void), unsigned devices, bool opened);
+void test_register(const char *name, void (*run)(void), unsigned on, bool opened);
 _Noreturn void test_fail(const char *file, int line, const char *format, ...) __attribute__((format(printf, 3, 4)));
 _Noreturn void test_skip(const char *reason);
 void test_bytes(const char *file, int line, const char *what, const void *got, const void *want, size_t size);

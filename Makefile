@@ -1,0 +1,47 @@
+# The commands that people type. CMake and the scripts do the work. See docs/install.md.
+BUILD ?= build
+PREFIX ?= /usr/local
+DESTDIR ?=
+CMAKE_FLAGS ?=
+export BUILD PREFIX DESTDIR
+
+# $(call compile,TARGET). Configuring every time finds the libraries that set-up has just installed.
+compile = cmake -S . -B "$$BUILD" -G Ninja --log-level=WARNING $(CMAKE_FLAGS) && cmake --build "$$BUILD" --target $1
+
+.PHONY: all demo tests test soak lint install uninstall package clean
+.NOTPARALLEL:
+.SILENT:
+
+all:
+	scripts/setup build run
+	$(call compile,product)
+
+demo: all
+	"$$BUILD/bin/ferry" run -- "$$BUILD/examples/demo"
+
+tests:
+	scripts/setup build run test
+	$(call compile,all)
+
+test: tests
+	scripts/test "$$BUILD"
+
+soak: tests
+	FERRY_SOAK=1 "$$BUILD/tests/load"
+
+lint: tests
+	scripts/setup lint
+	scripts/lint "$$BUILD"
+
+install: all
+	scripts/install "$$BUILD"
+
+uninstall:
+	scripts/install --remove
+
+package: all
+	scripts/setup package
+	scripts/package "$$BUILD"
+
+clean:
+	rm -rf "$$BUILD"
