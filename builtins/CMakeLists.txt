@@ -1,14 +1,86 @@
-foreach(tool opt llvm-extract llvm-nm)
-  find_program(BUILTINS_${tool} NAMES ${tool}-19 ${tool} HINTS /usr/lib/llvm-19/bin REQUIRED)
+# The kernel library: many small bitcode files (parts) and an index of their functions for each target, which
+# tools/compile/library.c reads.
+foreach(tool clang opt llvm-extract llvm-nm)
+  find_program(FERRY_TOOL_${tool} NAMES ${tool}-19 ${tool} HINTS /usr/lib/llvm-19/bin REQUIRED)
 endforeach()
 find_file(FERRY_LIBCLC nvptx64--.bc PATHS /usr/lib/clc /usr/share/clc /usr/lib64/clc REQUIRED)
+find_file(FERRY_LIBCLC_LICENSE NAMES copyright LICENSE.TXT PATHS /usr/share/doc/libclc-19 /usr/share/licenses/libclc
+          NO_DEFAULT_PATH REQUIRED)
+
 set(library ${FERRY_PRIVATE_DIRECTORY}/builtins)
-file(MAKE_DIRECTORY ${library})
-add_custom_command(OUTPUT ${library}/libclc.bc
-                   COMMAND ${BUILTINS_llvm-extract} --delete --rfunc=get_global_ ${FERRY_LIBCLC} -o clc.bc
-                   COMMAND ${BUILTINS_opt} -passes=internalize -internalize-public-api-list=_Z* clc.bc -o ${library}/libclc.bc VERBATIM)
+configure_file(${FERRY_LIBCLC_LICENSE} ${library}/libclc.license COPYONLY)
+
+set(compile
+    ${FERRY_TOOL_clang} -c -emit-llvm -target nvptx64-unknown-unknown -cl-std=CL3.0 -O2 -Xclang -disable-llvm-passes
+    -Xclang -cl-ext=+all,-cl_khr_fp16 -D__opencl_c_atomic_scope_all_devices -D__opencl_c_atomic_order_seq_cst
+    -D__opencl_c_atomic_scope_device -Xclang -target-feature -Xclang +ptx60 -fno-ident -fno-strict-aliasing
+    -ffp-contract=off -cl-fp32-correctly-rounded-divide-sqrt -Wall -Wno-bitwise-conditional-parentheses
+    $<$<BOOL:${FERRY_WERROR}>:-Werror>
+    -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/src)
+# Only tidying: a program is optimized once it is linked, when its target and its constants are known.
+set(tidy "sroa,instcombine<no-verify-fixpoint>,simplifycfg")
+set(passes "always-inline,function(${tidy},loop(loop-rotate,loop-unroll-full),${tidy}),cgscc(function-attrs),globaldce")
+
+# Builds the part `name` for the given targets, from a file and further options.
+function(part name targets source)
+  add_custom_command(OUTPUT ${library}/${name}.bc DEPFILE ${name}.d VERBATIM COMMAND_EXPAND_LISTS
+                     COMMAND ${compile} ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}.bc
+                             -MMD -MF ${name}.d -MT ${library}/${name}.bc
+                     COMMAND ${FERRY_TOOL_opt} -passes=${passes} ${name}.bc -o ${library}/${name}.bc)
+  foreach(target ${targets})
+    set_property(DIRECTORY APPEND PROPERTY parts_${target} ${name}.bc)
+  endforeach()
+endfunction()
+
+# A part for each of the given scalar types.
+function(template source)
+  cmake_path(GET source STEM name)
+  foreach(type ${ARGN})
+    part(${name}-${type} "host;ptx" each_width.cl "-DTEMPLATE=\"${source}\"" -DSCALAR=${type})
+  endforeach()
+endfunction()
+
+set(integers char uchar short ushort int uint long ulong)
+template(integer.cl ${integers})
+template(relational.cl ${integers} float double)
+template(convert.cl ${integers} float double)
+template(memory.cl ${integers} float double)
+template(common.cl float double)
+template(math/exact.cl float double)
+template(math/lanewise.cl float double)
+template(math/exponential.cl float)
+template(math/trigonometric.cl float)
+part(gamma "host;ptx" math/gamma.cl)
+
 foreach(target host ptx)
-  add_custom_command(OUTPUT ${library}/${target}.index DEPENDS ${library}/libclc.bc WORKING_DIRECTORY ${library}
-                     COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/index.sh ${BUILTINS_llvm-nm} ${target}.index libclc.bc)
+  set(headers -I${CMAKE_CURRENT_SOURCE_DIR}/${target})
+  part(atomic-${target} ${target} atomic.cl ${headers})
+  add_custom_command(OUTPUT ${library}/scratch-${target}.bc DEPENDS ${target}/scratch.ll VERBATIM
+                     COMMAND ${FERRY_TOOL_opt} ${CMAKE_CURRENT_SOURCE_DIR}/${target}/scratch.ll
+                             -o ${library}/scratch-${target}.bc)
+  part(collective-${target} ${target} collective.cl ${headers})
+  part(image-${target} ${target} image/image.cl ${headers})
+  part(half-${target} ${target} each_width.cl ${headers} "-DTEMPLATE=\"half.cl\"" -DSCALAR=float)
+  part(native-${target} ${target} each_width.cl ${headers} "-DTEMPLATE=\"math/native.cl\"" -DSCALAR=float)
+endforeach()
+
+# The scalar functions that are libclc's, as patterns of mangled names. math/lanewise.cl has their vector forms.
+set(for_both acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cbrt cosh cospi erf erfc expm1 lgamma
+             lgamma_r log1p sinh sinpi tanh tanpi)
+set(for_double cos exp exp10 exp2 log log10 log2 pow pown powr rootn sin tan)
+list(JOIN for_both | for_both)
+list(JOIN for_double | for_double)
+add_custom_command(OUTPUT ${library}/libclc.bc DEPENDS ${FERRY_LIBCLC} VERBATIM
+                   COMMAND ${FERRY_TOOL_llvm-extract} "--rfunc=^_Z[0-9]+((${for_both})(f+|d+)(Pi)?|(${for_double})d[di]?)$"
+                           --rglob=. --recursive ${FERRY_LIBCLC} -o libclc.bc
+                   COMMAND ${FERRY_TOOL_opt} -passes=internalize,globaldce -internalize-public-api-list=_Z* libclc.bc
+                           -o ${library}/libclc.bc)
+
+foreach(target host ptx)
+  get_property(parts DIRECTORY PROPERTY parts_${target})
+  list(APPEND parts libclc.bc scratch-${target}.bc)
+  list(TRANSFORM parts PREPEND ${library}/ OUTPUT_VARIABLE files)
+  add_custom_command(OUTPUT ${library}/${target}.index DEPENDS index.sh ${files} WORKING_DIRECTORY ${library} VERBATIM
+                     COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/index.sh ${FERRY_TOOL_llvm-nm} ${target}.index ${parts})
 endforeach()
 add_custom_target(builtins ALL DEPENDS ${library}/host.index ${library}/ptx.index)

@@ -1,0 +1,87 @@
+/* Work-group collectives, on top of the target's scan.h. */
+#include "builtin.h"
+
+enum operation { SUM, LEAST, GREATEST };
+enum extent { BEFORE_THIS_ITEM, UP_TO_THIS_ITEM, ALL_ITEMS };
+
+/* Local memory, from the target's scratch.ll: OpenCL C lets only a kernel declare any. */
+local ulong *__ferry_group_scratch(void);
+local ulong *__ferry_group_announcement(void);
+
+#define COMBINE(type, least, greatest)                                       \
+    HELPER type combine(type a, type b, enum operation operation)            \
+    {                                                                        \
+        return operation == SUM     ? a + b                                  \
+               : operation == LEAST ? __builtin_elementwise_min(a, b)        \
+                                    : __builtin_elementwise_max(a, b);       \
+    }                                                                        \
+    HELPER type identity(type sample, enum operation operation)              \
+    {                                                                        \
+        return operation == SUM ? 0 : operation == LEAST ? greatest : least; \
+    }
+
+#include "scan.h"
+
+#define SCANS(type, suffix, operation)                      \
+    BUILTIN type work_group_reduce_##suffix(type x)         \
+    {                                                       \
+        return scan(x, operation, ALL_ITEMS);               \
+    }                                                       \
+    BUILTIN type work_group_scan_inclusive_##suffix(type x) \
+    {                                                       \
+        return scan(x, operation, UP_TO_THIS_ITEM);         \
+    }                                                       \
+    BUILTIN type work_group_scan_exclusive_##suffix(type x) \
+    {                                                       \
+        return scan(x, operation, BEFORE_THIS_ITEM);        \
+    }
+
+#define BROADCASTS(type)                                                          \
+    BUILTIN type work_group_broadcast(type value, size_t x, size_t y, size_t z)   \
+    {                                                                             \
+        if (get_local_id(0) == x && get_local_id(1) == y && get_local_id(2) == z) \
+            *(local type *)__ferry_group_announcement() = value;                  \
+        barrier(CLK_LOCAL_MEM_FENCE);                                             \
+        value = *(local type *)__ferry_group_announcement();                      \
+        barrier(CLK_LOCAL_MEM_FENCE);                                             \
+        return value;                                                             \
+    }                                                                             \
+    BUILTIN type work_group_broadcast(type value, size_t x, size_t y)             \
+    {                                                                             \
+        return work_group_broadcast(value, x, y, 0);                              \
+    }                                                                             \
+    BUILTIN type work_group_broadcast(type value, size_t x)                       \
+    {                                                                             \
+        return work_group_broadcast(value, x, 0, 0);                              \
+    }
+
+#define COLLECTIVES(type, least, greatest) \
+    COMBINE(type, least, greatest)         \
+    SCAN(type)                             \
+    SCANS(type, add, SUM)                  \
+    SCANS(type, min, LEAST)                \
+    SCANS(type, max, GREATEST)             \
+    BROADCASTS(type)
+
+COLLECTIVES(int, INT_MIN, INT_MAX)
+COLLECTIVES(uint, 0, UINT_MAX)
+COLLECTIVES(long, LONG_MIN, LONG_MAX)
+COLLECTIVES(ulong, 0, ULONG_MAX)
+COLLECTIVES(float, -INFINITY, INFINITY)
+COLLECTIVES(double, -INFINITY, INFINITY)
+
+BUILTIN int work_group_all(int predicate)
+{
+    return work_group_reduce_min((int)(predicate != 0));
+}
+
+BUILTIN int work_group_any(int predicate)
+{
+    return work_group_reduce_max((int)(predicate != 0));
+}
+
+/* Each work-item has already done its share of the copies: see memory.cl. */
+BUILTIN void wait_group_events(int count, generic event_t *events)
+{
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}

@@ -1,0 +1,21 @@
+/* The precise functions are about as fast as any here, but for the trigonometric ones' care of great arguments.
+ * Part of a template for float. */
+
+#include "math/math.h"
+#include "math/quadrant.h"
+
+#define approximate_exp2 exp2
+#define approximate_log2 log2
+#define approximate_sqrt SQRT
+#define approximate_rsqrt(x) (1 / SQRT(x))
+#define approximate_divide(x, y) ((x) / (y))
+
+/* The sine of x + shift * pi / 2. Past a few thousand it loses its precision, but stays between -1 and 1. */
+HELPER floatn shifted_sine(floatn x, int shift)
+{
+    floatn n = RINT(x * M_2_PI_F), r = MAD(n, -0x1.b54442p-16F, MAD(n, -0x1.921ep0F, x));
+    return quadrant_sine(ABS(r) > 1 ? (floatn)1 : r, (small_integer(n) & 3) + shift);
+}
+
+#define approximate_sin(x) shifted_sine(x, 0)
+#define approximate_cos(x) shifted_sine(x, 1)

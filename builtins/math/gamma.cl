@@ -1,0 +1,70 @@
+/* tgamma. libclc takes the exponential of lgamma, which is hundreds of ulp off. */
+#include "builtin.h"
+
+/* 1 / gamma(1 + z) for |z| <= 1/2, as a Chebyshev fit. */
+static double reciprocal_gamma(double z)
+{
+    static constant double coefficients[] = {5.1041498417163275e-09,
+                                             4.9395801335238494e-09,
+                                             -2.0567504345682551e-07,
+                                             1.1335045480626792e-06,
+                                             -1.2504847964927159e-06,
+                                             -2.01349556850396e-05,
+                                             0.00012805028137226991,
+                                             -0.00021524166229467653,
+                                             -0.0011651675917944975,
+                                             0.0072189432459110721,
+                                             -0.0096219715278789905,
+                                             -0.042197734555520838,
+                                             0.16653861138229151,
+                                             -0.042002635034095515,
+                                             -0.6558780715202539,
+                                             0.57721566490153287,
+                                             1};
+    double sum = 0;
+#pragma unroll
+    for (uint i = 0; i < sizeof(coefficients) / sizeof(double); i++)
+        sum = __builtin_fma(sum, z, coefficients[i]);
+    return sum;
+}
+
+/* start * (z + first) * ... * (z + last), whose factors are exact. The rounding errors are carried along. */
+static double rising_product(double start, double z, int first, int last)
+{
+    double product = start, error = 0;
+#pragma nounroll
+    for (int i = first; i <= last; i++) {
+        double factor = z + i, next = product * factor;
+        error = __builtin_fma(error, factor, __builtin_fma(product, factor, -next));
+        product = next;
+    }
+    return product + error;
+}
+
+OUT_OF_LINE double gamma(double x)
+{
+    double whole = __builtin_rint(x), z = x - whole;
+    if (x == 0)
+        return 1 / x;
+    if (x != x || (x < 0 && x == whole))
+        return NAN;
+    if (x > 172)
+        return INFINITY;
+    if (x < -190)
+        return (long)__builtin_floor(x) % 2 ? -0.0 : 0.0;
+
+    double scale = __builtin_fabs(x) > 100 ? 0x1p-300 : 1; /* keeps the product finite */
+    if (whole >= 1)
+        return rising_product(scale, z, 1, (int)whole - 1) / reciprocal_gamma(z) / scale;
+    return 1 / (rising_product(scale, z, (int)whole, 0) * reciprocal_gamma(z)) * scale;
+}
+
+BUILTIN double tgamma(double x)
+{
+    return gamma(x);
+}
+
+BUILTIN float tgamma(float x)
+{
+    return gamma(x);
+}

@@ -1,0 +1,19 @@
+/* The special function unit's approximations. Its rsqrt is within 2 ulp. Part of a template for float. */
+
+#define APPROXIMATE(name, instruction)                                     \
+    HELPER floatn approximate_##name(floatn x)                             \
+    {                                                                      \
+        return BY_LANES(floatn, __nvvm_##instruction##_approx_f(LANE(x))); \
+    }
+
+APPROXIMATE(cos, cos)
+APPROXIMATE(exp2, ex2)
+APPROXIMATE(log2, lg2)
+APPROXIMATE(rsqrt, rsqrt)
+APPROXIMATE(sin, sin)
+APPROXIMATE(sqrt, sqrt)
+
+HELPER floatn approximate_divide(floatn x, floatn y)
+{
+    return BY_LANES(floatn, __nvvm_div_approx_f(LANE(x), LANE(y)));
+}
