@@ -50,7 +50,8 @@ template(math/exact.cl float double)
 template(math/lanewise.cl float double)
 template(math/exponential.cl float)
 template(math/trigonometric.cl float)
-part(gamma "host;ptx" math/gamma.cl)
+template(math/half_turns.cl float double)
+part(corrections "host;ptx" math/corrections.cl)
 
 foreach(target host ptx)
   set(headers -I${CMAKE_CURRENT_SOURCE_DIR}/${target})
@@ -64,17 +65,9 @@ foreach(target host ptx)
   part(native-${target} ${target} each_width.cl ${headers} "-DTEMPLATE=\"math/native.cl\"" -DSCALAR=float)
 endforeach()
 
-# The scalar functions that are libclc's, as patterns of mangled names. math/lanewise.cl has their vector forms.
-set(for_both acos acosh acospi asin asinh asinpi atan atan2 atan2pi atanh atanpi cbrt cosh cospi erf erfc expm1 lgamma
-             lgamma_r log1p sinh sinpi tanh tanpi)
-set(for_double cos exp exp10 exp2 log log10 log2 pow pown powr rootn sin tan)
-list(JOIN for_both | for_both)
-list(JOIN for_double | for_double)
-add_custom_command(OUTPUT ${library}/libclc.bc DEPENDS ${FERRY_LIBCLC} VERBATIM
-                   COMMAND ${FERRY_TOOL_llvm-extract} "--rfunc=^_Z[0-9]+((${for_both})(f+|d+)(Pi)?|(${for_double})d[di]?)$"
-                           --rglob=. --recursive ${FERRY_LIBCLC} -o libclc.bc
-                   COMMAND ${FERRY_TOOL_opt} -passes=internalize,globaldce -internalize-public-api-list=_Z* libclc.bc
-                           -o ${library}/libclc.bc)
+add_custom_command(OUTPUT ${library}/libclc.bc DEPENDS libclc.sh ${FERRY_LIBCLC} VERBATIM
+                   COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/libclc.sh ${FERRY_TOOL_llvm-extract} ${FERRY_TOOL_opt}
+                           ${FERRY_LIBCLC} ${library}/libclc.bc)
 
 foreach(target host ptx)
   get_property(parts DIRECTORY PROPERTY parts_${target})

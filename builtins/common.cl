@@ -54,9 +54,9 @@ BUILTIN sgentype dot(gentype x, gentype y)
 
 /* Whether a sum of squares has neither overflowed nor lost bits to underflow. */
 #define IS_SAFE_SQUARE(square) ((square) >= SCALAR_MIN * 0x1p24F && (square) < INFINITY)
-/* A power of two that brings a vector back to where its square is safe. */
-#define RESCUE(square) ((sgentype)((square) < 1 ? RESCUE_UP : 1 / RESCUE_UP))
-#define RESCUE_UP (SCALAR_BITS == 32 ? (sgentype)0x1p100 : (sgentype)0x1p600)
+/* Powers of two that bring a vector back to where its square is safe. Scaling down further would lose small lanes. */
+#define SCALE_UP (sgentype)(SCALAR_BITS == 32 ? 0x1p100 : 0x1p600)
+#define SCALE_DOWN (sgentype)(SCALAR_BITS == 32 ? 0x1p-65 : 0x1p-513)
 
 BUILTIN sgentype length(gentype x)
 {
@@ -65,8 +65,8 @@ BUILTIN sgentype length(gentype x)
 #else
     sgentype square = dot(x, x), scale = 1;
     if (!IS_SAFE_SQUARE(square)) {
-        x *= RESCUE(square);
-        scale = square < 1 ? 1 / RESCUE_UP : RESCUE_UP;
+        x *= square < 1 ? SCALE_UP : SCALE_DOWN;
+        scale = square < 1 ? 1 / SCALE_UP : 1 / SCALE_DOWN;
         square = dot(x, x);
     }
     return SQRT(square) * scale;
@@ -82,7 +82,7 @@ BUILTIN gentype normalize(gentype x)
 {
     sgentype square = dot(x, x);
     if (!IS_SAFE_SQUARE(square)) {
-        x *= RESCUE(square);
+        x *= square < 1 ? SCALE_UP : SCALE_DOWN;
         if (ANY(IS_INFINITE(x)))
             x = IS_INFINITE(x) ? COPYSIGN(1, x) : x * 0;
         square = dot(x, x);

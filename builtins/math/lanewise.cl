@@ -1,4 +1,4 @@
-/* The vector forms of the functions whose scalar forms are elsewhere: in libclc (see CMakeLists.txt) or gamma.cl.
+/* The vector forms of the functions whose scalar forms are elsewhere: in libclc (see libclc.sh) or corrections.cl.
  * A template. */
 
 #include "math/math.h"
@@ -33,16 +33,13 @@ UNARY(atanh)
 UNARY(atanpi)
 UNARY(cbrt)
 UNARY(cosh)
-UNARY(cospi)
 UNARY(erf)
 UNARY(erfc)
 UNARY(expm1)
 UNARY(lgamma)
 UNARY(log1p)
 UNARY(sinh)
-UNARY(sinpi)
 UNARY(tanh)
-UNARY(tanpi)
 UNARY(tgamma)
 BINARY(atan2, gentype)
 BINARY(atan2pi, gentype)

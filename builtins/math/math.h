@@ -29,10 +29,9 @@ HELPER gentype scale_widely(gentype x, igentype exponent)
     return x * power_of_two(part) * power_of_two(exponent - part);
 }
 
-#if SCALAR_BITS == 32
 /* A whole number below 2^22 as an integer. Unlike a cast, it is defined for NaN. */
-HELPER intn small_integer(floatn x)
+HELPER igentype small_integer(gentype x)
 {
-    return CONVERT(intn, AS(uintn, x + 0x1.8p23F) - as_uint(0x1.8p23F));
+    gentype ruler = SPLAT(SCALAR_BITS == 32 ? 0x1.8p23 : 0x1.8p52);
+    return CONVERT(igentype, AS(ugentype, x + ruler) - AS(ugentype, ruler));
 }
-#endif

@@ -1,4 +1,4 @@
-/* tgamma. libclc takes the exponential of lgamma, which is hundreds of ulp off. */
+/* Scalar functions that libclc gets wrong. */
 #include "builtin.h"
 
 /* 1 / gamma(1 + z) for |z| <= 1/2, as a Chebyshev fit. */
@@ -41,6 +41,7 @@ static double rising_product(double start, double z, int first, int last)
     return product + error;
 }
 
+/* libclc's is the exponential of lgamma, and hundreds of ulp off. */
 OUT_OF_LINE double gamma(double x)
 {
     double whole = __builtin_rint(x), z = x - whole;
@@ -68,3 +69,27 @@ BUILTIN float tgamma(float x)
 {
     return gamma(x);
 }
+
+BUILTIN double erfc(double x);
+
+/* libclc's gives zero for every denormal result. */
+BUILTIN float erfc(float x)
+{
+    return erfc((double)x);
+}
+
+/* libclc's give +0 for -0. */
+#define ODD_FUNCTION(name)             \
+    double __libclc_##name(double x);  \
+    BUILTIN double name(double x)      \
+    {                                  \
+        double y = __libclc_##name(x); \
+        return x == 0 ? x : y;         \
+    }
+
+ODD_FUNCTION(atan)
+ODD_FUNCTION(atanpi)
+ODD_FUNCTION(erf)
+ODD_FUNCTION(expm1)
+ODD_FUNCTION(sin)
+ODD_FUNCTION(tan)
