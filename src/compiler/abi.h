@@ -37,8 +37,8 @@ struct launch_header {
     uint32_t local_size[3];  /* blockDim on a GPU */
     uint32_t enqueued_local_size[3];
     uint32_t dimensions;
-    uint32_t unused;
-    uint64_t printf_buffer; /* struct printf_buffer, if the kernel prints */
+    uint32_t argument_local_bytes; /* on the CPU: the size of the group's local memory for arguments */
+    uint64_t printf_buffer;        /* struct printf_buffer, if the kernel prints */
     /* With VARIANT_SHIFT_SVM, an access at an address in [svm_base, svm_base + svm_size) goes to that address plus
      * svm_shift. Pointer values themselves never change. */
     uint64_t svm_base, svm_size, svm_shift;
@@ -63,6 +63,12 @@ struct image_argument {
 struct printf_buffer {
     uint32_t used, capacity;
 };
+
+/* A record is its size as a uint32_t (0 ends the buffer), then the format and each argument as an *item*, unaligned.
+ * An item is three bytes (its kind, the size of an element, their number) and then the elements. A string has neither
+ * size nor number, and ends with a NUL. */
+enum printf_item { PRINTF_INTEGER, PRINTF_FLOAT, PRINTF_STRING };
+#define PRINTF_ITEM_HEADER 3
 
 #ifndef __OPENCL_C_VERSION__
 /* Runs `count` groups of a part, from its group number `first` on (x runs fastest). `local` is the local memory for

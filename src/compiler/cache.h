@@ -13,3 +13,6 @@ void cache_key_add(struct cache_key *key, const void *data, size_t size);
 /* Fills the empty `value` on a hit. */
 bool cache_get(const struct cache_key *key, struct text *value);
 void cache_put(const struct cache_key *key, const void *data, size_t size);
+
+/* Appends "cache: ..." to the platform's status. */
+void cache_describe(struct text *status);

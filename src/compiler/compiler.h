@@ -32,6 +32,7 @@ struct kernel_info {
     uint64_t local_bytes;      /* its `local` variables */
     bool uniform_groups;       /* the language version or an option forbids non-uniform work-groups */
     bool has_barriers;
+    bool observes_groups; /* its results may depend on how the range is cut into work-groups */
     bool prints;
     bool writes_untraced; /* some store cannot be traced to an argument */
 };

@@ -1,0 +1,150 @@
+#include "direct.h"
+
+#include <stdio.h>
+
+static struct text messages;
+
+/* Keeps things reachable for the leak checker. */
+static void hold(const void *thing)
+{
+    memcpy(test_memory(sizeof thing), &thing, sizeof thing);
+}
+
+const char *last_log(void)
+{
+    return text_string(&messages);
+}
+
+cl_int try_build(const char *options, const char *source, size_t size, const struct module **module)
+{
+    struct module *made = NULL;
+    text_free(&messages);
+    cl_int status =
+        module_build(&(struct source){NULL, source, size}, options, FEATURE_ALL_DEVICES_SCOPE, &made, &messages);
+    hold(*module = made);
+    return status;
+}
+
+const struct module *build(const char *options, const char *source)
+{
+    const struct module *module;
+    if (try_build(options, source, strlen(source), &module))
+        test_fail(__FILE__, __LINE__, "%s\n%s", source, last_log());
+    return module;
+}
+
+void expect_refusal(const char *options, const char *source, cl_int code, const char *words)
+{
+    const struct module *module;
+    EXPECT_EQUAL(try_build(options, source, strlen(source), &module), code);
+    if (!strstr(last_log(), words))
+        test_fail(__FILE__, __LINE__, "\"%s\" is not in the log:\n%s", words, last_log());
+}
+
+cl_int try_generate(const struct module *module, struct target target, struct variant variant, const struct code **code)
+{
+    struct code *made = NULL;
+    text_free(&messages);
+    cl_int status = code_generate(module, &target, &variant, &made, &messages);
+    hold(*code = made);
+    return status;
+}
+
+static const struct code *generate(const struct module *module, struct target target, struct variant variant)
+{
+    const struct code *code;
+    if (try_generate(module, target, variant, &code))
+        test_fail(__FILE__, __LINE__, "%s", last_log());
+    return code;
+}
+
+const char *ptx_of(const struct module *module)
+{
+    return generate(module, (struct target){TARGET_PTX, 80}, (struct variant){.kernel = VARIANT_ALL_KERNELS})->data;
+}
+
+static void *aligned_memory(size_t size)
+{
+    return (void *)round_up((uintptr_t)test_memory(size + BLOCK_ALIGNMENT), BLOCK_ALIGNMENT);
+}
+
+static void fill_header(struct run *run)
+{
+    struct launch_header *header = &run->header;
+    header->dimensions = run->groups[2] ? 3 : run->groups[1] ? 2 : 1;
+    for (int d = 0; d < 3; d++) {
+        header->local_size[d] = header->enqueued_local_size[d] = (uint32_t)max_size(run->local[d], 1);
+        header->group_count[d] = header->part_groups[d] = max_size(run->groups[d], 1);
+        header->global_size[d] = header->group_count[d] * header->local_size[d];
+        header->global_offset[d] = header->first_item[d] = run->offset[d];
+    }
+}
+
+static char *make_block(const struct kernel_info *kernel, struct run *run)
+{
+    char *block = aligned_memory(kernel->block_size);
+    for (uint32_t i = 0; i < kernel->arg_count; i++) {
+        const struct arg_info *arg = &kernel->args[i];
+        bool is_address = arg->kind == ARG_GLOBAL || arg->kind == ARG_CONSTANT;
+        uint32_t *local_bytes = &run->header.argument_local_bytes;
+        memcpy(block + arg->offset,
+               arg->kind == ARG_LOCAL ? local_bytes
+               : is_address           ? &run->args[i]
+                                      : run->args[i],
+               arg->size);
+        if (arg->kind == ARG_LOCAL)
+            *local_bytes += (uint32_t)round_up((uintptr_t)run->args[i], LOCAL_ALIGNMENT);
+    }
+    memcpy(block, &run->header, sizeof run->header);
+    return block;
+}
+
+void run_kernel(const struct module *module, struct run run)
+{
+    fill_header(&run);
+    const struct launch_header *header = &run.header;
+    struct variant variant = {.flags = run.flags};
+    if (run.tuned)
+        memcpy(variant.local_size, header->local_size, sizeof variant.local_size);
+    const struct code *code = generate(module, (struct target){TARGET_HOST, 0}, variant);
+    struct native *native = native_load(code, &messages);
+    if (!native)
+        test_fail(__FILE__, __LINE__, "%s", last_log());
+
+    char *block = make_block(module->kernels, &run);
+    size_t items = round_up((size_t)header->local_size[0] * header->local_size[1] * header->local_size[2], 64);
+    void *scratch = aligned_memory(code->kernels->group_scratch + items * code->kernels->item_scratch);
+    void *local = aligned_memory(header->argument_local_bytes);
+    /* In two calls, as two workers would. */
+    uint64_t groups = header->part_groups[0] * header->part_groups[1] * header->part_groups[2];
+    cpu_kernel entry = native_find(native, code->kernels->symbol);
+    entry(block, groups / 2, groups - groups / 2, local, scratch);
+    entry(block, 0, groups / 2, local, scratch);
+    native_free(native);
+}
+
+int result_of(const struct module *module)
+{
+    int result = -1;
+    run_kernel(module, (struct run){.args = {&result}});
+    return result;
+}
+
+const char *joined(const char *format, ...)
+{
+    struct text text = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprintf(&text, format, arguments);
+    va_end(arguments);
+    hold(text.data);
+    return text_string(&text);
+}
+
+const char *write_file(const char *folder, const char *name, const char *contents)
+{
+    const char *path = joined("%s/%s", folder, name);
+    FILE *file = fopen(path, "w");
+    EXPECT(file && fputs(contents, file) >= 0 && !fclose(file));
+    return path;
+}

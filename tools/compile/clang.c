@@ -1,0 +1,120 @@
+/* Everything passes through files in memory, so that no folder need be writable and nothing is left behind. */
+#include "clang.h"
+
+#include "compiler/protocol.h"
+#include "containers.h"
+#include "worker.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MAX_LOG_SIZE MIB
+
+static int make_file(struct bytes contents)
+{
+    int file = memfd_create("ferry", 0);
+    if (file < 0 || !write_all(file, contents.data, contents.size) || lseek(file, 0, SEEK_SET))
+        fail("the compiler cannot make a file in memory: %s", strerror(errno));
+    return file;
+}
+
+static const char *path_of(int file)
+{
+    return format_string("/proc/self/fd/%d", file);
+}
+
+static bool read_file(int file, size_t limit, struct text *text)
+{
+    return !lseek(file, 0, SEEK_SET) && read_all(file, limit, text);
+}
+
+static void add_argument(struct list *arguments, const char *argument)
+{
+    list_add(arguments, (char *)argument);
+}
+
+static void put_quoted(struct text *json, const char *string)
+{
+    for (; *string; string++)
+        text_printf(json, (unsigned char)*string < ' ' || strchr("\"\\", *string) ? "\\u%04x" : "%c", *string);
+}
+
+/* Shows the headers to clang as a folder that does not exist on any disk. */
+static void add_headers(struct reader *request, struct list *arguments)
+{
+    size_t count = wire_count(request);
+    if (!count)
+        return;
+    struct rlimit files;
+    if (!getrlimit(RLIMIT_NOFILE, &files))
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    struct text overlay = {0};
+    text_printf(&overlay, "{\"version\": 0, \"use-external-names\": false, \"roots\": [");
+    for (size_t i = 0; i < count; i++) {
+        const char *name = wire_string(request);
+        text_printf(&overlay, "%s{\"type\": \"file\", \"name\": \"%s", i ? ", " : "",
+                    *name == '/' ? "" : EMBEDDED_HEADERS "/");
+        put_quoted(&overlay, name);
+        text_printf(&overlay, "\", \"external-contents\": \"%s\"}", path_of(make_file(wire_bytes(request))));
+    }
+    text_printf(&overlay, "]}");
+    add_argument(arguments, "-ivfsoverlay");
+    add_argument(arguments, path_of(make_file((struct bytes){overlay.data, overlay.size})));
+}
+
+/* Without its driver, clang does not look for its own headers. */
+static const char *own_headers(const char *clang)
+{
+    const char *slash = strrchr(clang, '/');
+    return format_string("%.*s/../lib/clang/19/include", slash ? (int)(slash - clang) : 0, clang);
+}
+
+static int run(struct list *arguments, const int streams[3])
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < 3; i++)
+        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    list_add(arguments, NULL);
+    pid_t child;
+    const char *path = arguments->items[0];
+    int status = 0, error = posix_spawn(&child, path, &actions, NULL, (char **)arguments->items, environ);
+    if (error || waitpid(child, &status, 0) != child)
+        fail("%s does not run: %s", path, strerror(error ? error : errno));
+    return status;
+}
+
+struct bytes run_clang(const char *path, struct reader *request, struct text *included)
+{
+    struct list arguments = {0};
+    add_argument(&arguments, path);
+    for (size_t left = wire_count(request); left; left--)
+        add_argument(&arguments, wire_string(request));
+    struct bytes nothing = {0};
+    int streams[] = {make_file(wire_bytes(request)), make_file(nothing), make_file(nothing)};
+    int includes = make_file(nothing);
+    add_headers(request, &arguments);
+    const char *ending[] = {
+        "-internal-isystem", own_headers(path), "-header-include-file", path_of(includes), "-o", "-", "-"};
+    for (size_t i = 0; i < COUNT_OF(ending); i++)
+        add_argument(&arguments, ending[i]);
+
+    int status = run(&arguments, streams);
+    if (!read_file(streams[STDERR_FILENO], MAX_LOG_SIZE, &job_log))
+        text_printf(&job_log, "\n(further messages are left out)\n");
+    if (WIFSIGNALED(status))
+        fail("clang crashed: %s", strsignal(WTERMSIG(status)));
+    if (status && job_log.size)
+        give_up();
+    struct text bitcode = {0};
+    if (status || !read_file(streams[STDOUT_FILENO], MAX_MESSAGE_SIZE, &bitcode) ||
+        !read_file(includes, MAX_MESSAGE_SIZE, included))
+        fail("clang failed without saying why");
+    return (struct bytes){bitcode.data, bitcode.size};
+}

@@ -1,0 +1,233 @@
+#include "host/group.h"
+
+#include "host/emitter.h"
+#include "host/width.h"
+#include "work_items.h"
+
+enum { ARGUMENT_BLOCK, ARGUMENT_FIRST, ARGUMENT_COUNT, ARGUMENT_LOCAL, ARGUMENT_SCRATCH, MAX_WIDTH = 32 };
+
+struct group_builder {
+    struct group group;
+    struct launch launch; /* with the group function's own block */
+    LLVMValueRef local_size[3];
+    struct divergence divergences[MAX_WIDTH + 1];
+};
+
+struct loop {
+    LLVMValueRef index, end;
+    uint64_t step;
+    LLVMBasicBlockRef body, after;
+};
+
+static struct loop begin_loop(LLVMValueRef start, LLVMValueRef end, uint64_t step)
+{
+    struct loop loop = {.end = end, .step = step, .body = new_block(), .after = new_block()};
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, start, end, ""), loop.body, loop.after);
+    LLVMPositionBuilderAtEnd(builder, loop.body);
+    loop.index = build_phi(start, before, NULL, NULL);
+    return loop;
+}
+
+static void end_loop(struct loop loop)
+{
+    LLVMValueRef next = LLVMBuildNSWAdd(builder, loop.index, number(LLVMTypeOf(loop.index), loop.step), "");
+    LLVMSetNUW(next, true);
+    LLVMBasicBlockRef latch = LLVMGetInsertBlock(builder);
+    LLVMAddIncoming(loop.index, &next, &latch, 1);
+    bool once = LLVMIsAConstantInt(loop.end) && LLVMConstIntGetZExtValue(loop.end) <= loop.step;
+    LLVMBuildCondBr(builder, once ? number(I1, 0) : LLVMBuildICmp(builder, LLVMIntULT, next, loop.end, ""), loop.body,
+                    loop.after);
+    LLVMPositionBuilderAtEnd(builder, loop.after);
+}
+
+static LLVMValueRef wide(LLVMValueRef value)
+{
+    return LLVMBuildZExt(builder, value, I64, "");
+}
+
+/* Runs the region for a work-item that waits for it. The group goes on with the highest region that any waits for. */
+static void emit_tracked(struct emitter *emitter, const struct region *region, const LLVMValueRef *shared)
+{
+    const struct group *group = emitter->group;
+    size_t index = (size_t)(region - group->plan->regions);
+    LLVMValueRef own = build_item_address(emitter, group->plan->next_region_offset, sizeof(uint32_t));
+    LLVMValueRef waits =
+        index ? LLVMBuildICmp(builder, LLVMIntEQ, build_load(I32, own, 4), number(I32, index), "") : number(I1, 1);
+    LLVMBasicBlockRef run = new_block(), after = new_block();
+    LLVMBuildCondBr(builder, waits, run, after);
+    LLVMPositionBuilderAtEnd(builder, run);
+    emit_region(emitter, region, shared);
+    LLVMBuildBr(builder, after);
+    LLVMPositionBuilderAtEnd(builder, after);
+    LLVMValueRef highest = build_intrinsic("llvm.umax", TYPES(I32),
+                                           VALUES(build_load(I32, own, 4), build_load(I32, group->next_region, 4)));
+    build_store(highest, group->next_region, 4);
+}
+
+static void emit_row(struct group_builder *self, const struct region *region, const LLVMValueRef *shared,
+                     unsigned width, LLVMValueRef start, LLVMValueRef end)
+{
+    struct group *group = &self->group;
+    struct divergence *divergence = width > 1 ? &self->divergences[width] : NULL;
+    if (divergence && !divergence->shapes)
+        *divergence = find_divergence(&group->plan->flow, width);
+    LLVMValueRef *id = &group->parameters[ITEM_LOCAL_ID];
+    LLVMValueRef row =
+        LLVMBuildAdd(builder, LLVMBuildMul(builder, wide(id[2]), wide(self->local_size[1]), ""), wide(id[1]), "");
+    LLVMValueRef row_start = LLVMBuildMul(builder, row, wide(self->local_size[0]), "");
+
+    struct loop loop = begin_loop(wide(start), wide(end), width);
+    id[0] = LLVMBuildTrunc(builder, loop.index, I32, "");
+    LLVMSetNUW(id[0], true);
+    LLVMSetNSW(id[0], true);
+    struct emitter emitter = {.group = group,
+                              .flow = &group->plan->flow,
+                              .divergence = divergence,
+                              .width = width,
+                              .item = LLVMBuildAdd(builder, row_start, loop.index, "")};
+    (group->plan->tracks_items ? emit_tracked : emit_region)(&emitter, region, shared);
+    end_loop(loop);
+}
+
+static void emit_for_all_items(struct group_builder *self, const struct region *region)
+{
+    struct group *group = &self->group;
+    LLVMValueRef *shared = NEW_ARRAY(LLVMValueRef, region->needed.count), zero = number(I32, 0);
+    for (size_t i = 0; i < region->needed.count; i++) {
+        size_t value = (size_t)region->needed.items[i];
+        if (group->plan->passages[value] == PASSAGE_SHARED)
+            shared[i] =
+                LLVMBuildLoad2(builder, LLVMTypeOf(group->plan->flow.values[value].ir), group->homes[value], "");
+    }
+    LLVMBuildStore(builder, zero, group->next_region);
+
+    struct loop z = begin_loop(zero, self->local_size[2], 1), y = begin_loop(zero, self->local_size[1], 1);
+    group->parameters[ITEM_LOCAL_ID + 2] = z.index;
+    group->parameters[ITEM_LOCAL_ID + 1] = y.index;
+    LLVMValueRef whole = LLVMBuildAnd(builder, self->local_size[0], number(I32, -(uint64_t)region->width), "");
+    emit_row(self, region, shared, region->width, zero, whole);
+    if (region->width > 1 && whole != self->local_size[0])
+        emit_row(self, region, shared, 1, whole, self->local_size[0]);
+    end_loop(y);
+    end_loop(z);
+}
+
+static void emit_group(struct group_builder *self)
+{
+    const struct plan *plan = self->group.plan;
+    LLVMBasicBlockRef *labels = NEW_ARRAY(LLVMBasicBlockRef, plan->region_count);
+    for (size_t i = 0; i < plan->region_count; i++)
+        labels[i] = new_block();
+    LLVMBasicBlockRef done = new_block();
+    LLVMBuildBr(builder, labels[0]);
+
+    for (size_t i = 0; i < plan->region_count; i++) {
+        const struct region *region = &plan->regions[i];
+        LLVMPositionBuilderAtEnd(builder, labels[i]);
+        emit_for_all_items(self, region);
+        LLVMValueRef choice = LLVMBuildSwitch(builder, build_load(I32, self->group.next_region, 4), done, 2);
+        bool may_end = plan->tracks_items || region->blocks[plan->flow.block_count - 1];
+        for (size_t next = 1; next < plan->region_count; next++) {
+            if (!plan->tracks_items && !region->blocks[plan->flow.blocks[plan->regions[next].start].predecessors[0]])
+                continue;
+            if (may_end)
+                LLVMAddCase(choice, number(I32, next), labels[next]);
+            else
+                LLVMSetSuccessor(choice, 0, labels[next]);
+            may_end = true;
+        }
+    }
+    LLVMPositionBuilderAtEnd(builder, done);
+}
+
+static void make_homes(struct group *group)
+{
+    const struct plan *plan = group->plan;
+    group->next_region = build_variable(I32, 4);
+    group->homes = NEW_ARRAY(LLVMValueRef, plan->flow.value_count);
+    for (size_t v = ITEM_PARAMETERS; v < plan->flow.value_count; v++) {
+        LLVMValueRef ir = plan->flow.values[v].ir;
+        if (LLVMIsAAllocaInst(ir) && plan->private_place == PRIVATE_ON_STACK)
+            group->homes[v] =
+                build_variable(LLVMArrayType2(I8, private_stride(ir) * plan->max_width), variable_alignment(ir));
+        else if (LLVMIsAAllocaInst(ir))
+            group->homes[v] = build_offset(group->parameters[ITEM_SCRATCH], number(I64, plan->offsets[v]));
+        else if (plan->passages[v] == PASSAGE_SHARED && plan->flow.values[v].escapes)
+            group->homes[v] = build_variable(LLVMTypeOf(ir), 1);
+    }
+}
+
+static void set_up(struct group_builder *self, LLVMValueRef function)
+{
+    struct group *group = &self->group;
+    const struct plan *plan = group->plan;
+    self->launch.block = LLVMGetParam(function, ARGUMENT_BLOCK);
+    LLVMValueRef items = number(I64, 1);
+    for (unsigned d = 0; d < 3; d++) {
+        self->local_size[d] = build_local_size(&self->launch, d);
+        items = LLVMBuildMul(builder, items, wide(self->local_size[d]), "");
+    }
+    group->item_count =
+        LLVMBuildAnd(builder, LLVMBuildAdd(builder, items, number(I64, 63), ""), number(I64, ~(uint64_t)63), "");
+    LLVMValueRef item_bytes = LLVMBuildMul(builder, group->item_count, number(I64, plan->item_bytes), "");
+    group->parameters[ITEM_BLOCK] = self->launch.block;
+    group->parameters[ITEM_ARGUMENT_LOCAL_MEMORY] = LLVMGetParam(function, ARGUMENT_LOCAL);
+    group->parameters[ITEM_SCRATCH] = LLVMGetParam(function, ARGUMENT_SCRATCH);
+    group->parameters[ITEM_VARIABLES_SIZE] = number(I64, plan->variable_bytes);
+    group->parameters[ITEM_SCRATCH_SIZE] = LLVMBuildAdd(builder, item_bytes, number(I64, plan->group_bytes), "");
+    make_homes(group);
+}
+
+/* Divides once, and then counts like an odometer. */
+static void emit_groups(struct group_builder *self, LLVMValueRef function)
+{
+    LLVMValueRef limits[3], counters[3], rest = LLVMGetParam(function, ARGUMENT_FIRST);
+    for (size_t d = 0; d < 3; d++) {
+        limits[d] =
+            load_from_block(&self->launch, I64, offsetof(struct launch_header, part_groups) + d * sizeof(uint64_t));
+        counters[d] = build_variable(I64, 8);
+        build_store(d < 2 ? LLVMBuildURem(builder, rest, limits[d], "") : rest, counters[d], 8);
+        rest = d < 2 ? LLVMBuildUDiv(builder, rest, limits[d], "") : NULL;
+    }
+    struct loop loop = begin_loop(number(I64, 0), LLVMGetParam(function, ARGUMENT_COUNT), 1);
+    LLVMValueRef *id = &self->group.parameters[ITEM_GROUP_ID], carry = number(I1, 1);
+    for (size_t d = 0; d < 3; d++)
+        id[d] = build_load(I64, counters[d], 8);
+    emit_group(self);
+    for (size_t d = 0; d < 3; d++) {
+        LLVMValueRef next = LLVMBuildAdd(builder, id[d], wide(carry), "");
+        carry = LLVMBuildICmp(builder, LLVMIntEQ, next, limits[d], "");
+        build_store(LLVMBuildSelect(builder, carry, number(I64, 0), next, ""), counters[d], 8);
+    }
+    end_loop(loop);
+    LLVMBuildRetVoid(builder);
+}
+
+void build_group_function(const struct launch *launch, const struct simd *simd)
+{
+    struct kernel *kernel = launch->kernel;
+    struct plan plan = plan_regions(kernel->entry);
+    if (simd)
+        choose_widths(&plan, launch->local_size[0], *simd);
+    plan_memory(&plan, launch);
+    kernel->code.group_scratch = plan.group_bytes;
+    kernel->code.item_scratch = plan.item_bytes;
+
+    LLVMTypeRef pointer = pointer_type(SPACE_GENERIC);
+    LLVMTypeRef type =
+        LLVMFunctionType(LLVMVoidType(), TYPES(pointer, I64, I64, pointer_type(SPACE_LOCAL), pointer), false);
+    LLVMValueRef function = LLVMAddFunction(module, kernel->code.symbol, type);
+    add_attribute(function, LLVMAttributeFunctionIndex, "nounwind", 0);
+    add_attribute(function, ARGUMENT_BLOCK + 1, "dereferenceable", kernel->info.block_size);
+    add_attribute(function, ARGUMENT_BLOCK + 1, "align", BLOCK_ALIGNMENT);
+    add_attribute(function, ARGUMENT_SCRATCH + 1, "noalias", 0);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(function, ""));
+
+    struct group_builder *self = NEW_ARRAY(struct group_builder, 1);
+    *self = (struct group_builder){.group.plan = &plan, .launch = *launch};
+    set_up(self, function);
+    emit_groups(self, function);
+    LLVMDeleteFunction(kernel->entry);
+    kernel->entry = function;
+}

@@ -1,0 +1,190 @@
+#include "host/plan.h"
+
+#include "host/divergence.h"
+
+#include <llvm-c/Target.h>
+
+enum { MAX_RECOMPUTING_COST = 24, SCRATCH_ALIGNMENT = 128, ITEM_ROUNDING = 64 };
+#define MAX_STACK_BYTES (64 * KIB)
+#define MAX_PRIVATE_BYTES (256 * MIB)
+
+static bool is_cheap(LLVMValueRef instruction)
+{
+    switch (opcode_of(instruction)) {
+    case LLVMUDiv:
+    case LLVMURem:
+    case LLVMSDiv:
+    case LLVMSRem:
+        return LLVMIsAConstantInt(LLVMGetOperand(instruction, 1));
+    case LLVMAlloca:
+    case LLVMGetElementPtr:
+    case LLVMICmp:
+    case LLVMSelect:
+        return true;
+    default:
+        return LLVMIsABinaryOperator(instruction) || LLVMIsACastInst(instruction);
+    }
+}
+
+static void choose_passages(struct plan *plan, const struct shape *shapes)
+{
+    const struct flow *flow = &plan->flow;
+    size_t *costs = NEW_ARRAY(size_t, flow->value_count);
+    for (size_t v = ITEM_PARAMETERS; v < flow->value_count; v++) {
+        LLVMValueRef ir = flow->values[v].ir;
+        if (shapes && shapes[v].kind == SHAPE_UNIFORM) {
+            plan->passages[v] = PASSAGE_SHARED;
+            continue;
+        }
+        costs[v] = is_cheap(ir) ? 1 : MAX_RECOMPUTING_COST + 1;
+        for (int i = 0; i < LLVMGetNumOperands(ir) && costs[v] <= MAX_RECOMPUTING_COST; i++) {
+            size_t operand = value_number(flow, LLVMGetOperand(ir, (unsigned)i));
+            costs[v] += operand == NONE ? 0 : costs[operand];
+        }
+        plan->passages[v] = costs[v] <= MAX_RECOMPUTING_COST ? PASSAGE_RECOMPUTED : PASSAGE_PER_ITEM;
+    }
+}
+
+static void need(struct plan *plan, struct region *region, struct map *known, size_t v)
+{
+    struct value *value = v == NONE || v < ITEM_PARAMETERS ? NULL : &plan->flow.values[v];
+    if (!value || !map_add(known, value))
+        return;
+    for (int i = 0; plan->passages[v] == PASSAGE_RECOMPUTED && i < LLVMGetNumOperands(value->ir); i++)
+        need(plan, region, known, value_number(&plan->flow, LLVMGetOperand(value->ir, (unsigned)i)));
+    value->escapes = true;
+    list_add(&region->needed, (void *)v);
+}
+
+struct liveness {
+    struct plan *plan;
+    size_t *last_seen; /* by block: the last value that was found live there */
+    struct map *known; /* by region */
+};
+
+/* Walks backward from a use to the definition. */
+static void mark_live(struct liveness *liveness, size_t v, size_t at)
+{
+    struct plan *plan = liveness->plan;
+    if (at == NONE || at == plan->flow.values[v].block || liveness->last_seen[at] == v)
+        return;
+    liveness->last_seen[at] = v;
+    size_t region = plan->region_at[at];
+    if (region)
+        need(plan, &plan->regions[region], &liveness->known[region], v);
+    for (size_t i = 0; i < plan->flow.blocks[at].predecessor_count; i++)
+        mark_live(liveness, v, plan->flow.blocks[at].predecessors[i]);
+}
+
+static void find_needs(struct plan *plan)
+{
+    const struct flow *flow = &plan->flow;
+    struct liveness liveness = {plan, NEW_ARRAY(size_t, flow->block_count), NEW_ARRAY(struct map, plan->region_count)};
+    for (size_t v = ITEM_PARAMETERS; v < flow->value_count; v++) {
+        LLVMValueRef ir = flow->values[v].ir;
+        for (LLVMUseRef use = flow->values[v].escapes ? LLVMGetFirstUse(ir) : NULL; use; use = LLVMGetNextUse(use)) {
+            LLVMValueRef user = LLVMGetUser(use);
+            size_t user_number = value_number(flow, user);
+            for (unsigned i = 0; user_number != NONE && i < (unsigned)LLVMGetNumOperands(user); i++)
+                if (LLVMGetOperand(user, i) == ir)
+                    mark_live(&liveness, v, block_of_use(flow, user_number, i));
+        }
+    }
+}
+
+static void add_region(struct plan *plan, size_t start)
+{
+    plan->region_at[start] = plan->region_count;
+    plan->regions[plan->region_count++] =
+        (struct region){.start = start, .blocks = region_from(&plan->flow, start), .width = 1};
+}
+
+struct plan plan_regions(LLVMValueRef item_function)
+{
+    struct plan plan = {.flow = read_flow(item_function), .max_width = 1};
+    const struct flow *flow = &plan.flow;
+    plan.regions = NEW_ARRAY(struct region, flow->block_count);
+    plan.region_at = NEW_ARRAY(size_t, flow->block_count);
+    plan.passages = NEW_ARRAY(enum passage, flow->value_count);
+    add_region(&plan, 0);
+    for (size_t at = 0; at < flow->block_count; at++)
+        if (flow->blocks[at].ends_in_barrier)
+            add_region(&plan, flow->blocks[at].successors[0]);
+    if (plan.region_count == 1)
+        return plan;
+
+    struct divergence group = flow->irreducible ? (struct divergence){0} : find_divergence(flow, 0);
+    for (size_t at = 0; at < flow->block_count; at++)
+        plan.tracks_items |= flow->blocks[at].ends_in_barrier && (!group.masked || group.masked[at]);
+    choose_passages(&plan, group.shapes);
+    find_needs(&plan);
+    return plan;
+}
+
+LLVMTypeRef stored_type(LLVMTypeRef type)
+{
+    LLVMTypeRef element = element_type(type);
+    if (LLVMGetTypeKind(element) != LLVMIntegerTypeKind)
+        return type;
+    element = LLVMIntType(8 * (unsigned)size_of(element));
+    return is_vector_type(type) ? LLVMVectorType(element, element_count(type)) : element;
+}
+
+uint64_t stored_size(LLVMTypeRef type)
+{
+    return LLVMStoreSizeOfType(LLVMGetModuleDataLayout(module), stored_type(type));
+}
+
+static uint64_t reserve(uint64_t *total, uint64_t size, uint64_t alignment)
+{
+    uint64_t offset = round_up(*total, max_size(alignment, 1));
+    *total = offset + size;
+    return offset;
+}
+
+static enum private_place place_private_memory(const struct plan *plan, const struct launch *launch)
+{
+    uint64_t total = 0;
+    for (size_t v = ITEM_PARAMETERS; v < plan->flow.value_count; v++)
+        if (LLVMIsAAllocaInst(plan->flow.values[v].ir))
+            total += min_size(private_stride(plan->flow.values[v].ir), 2 * MAX_PRIVATE_BYTES);
+    if (total > MAX_PRIVATE_BYTES)
+        fail("kernel '%s' needs more than the limit of %zu MiB of private memory", launch->kernel->info.name,
+             MAX_PRIVATE_BYTES / MIB);
+    if (plan->region_count > 1)
+        return PRIVATE_PER_ITEM;
+    return total * plan->max_width > MAX_STACK_BYTES || launch->reach.asks_address_space ? PRIVATE_PER_LANE
+                                                                                         : PRIVATE_ON_STACK;
+}
+
+void plan_memory(struct plan *plan, const struct launch *launch)
+{
+    const struct flow *flow = &plan->flow;
+    struct list variables = reach_of(flow->function).local_variables;
+    for (size_t i = 0; i < variables.count; i++) {
+        uint64_t alignment = max_size(variable_alignment(variables.items[i]), 64);
+        map_set(&plan->variable_offsets, variables.items[i],
+                1 + reserve(&plan->variable_bytes, variable_size(variables.items[i]), alignment));
+    }
+    plan->group_bytes = plan->variable_bytes;
+    plan->private_place = place_private_memory(plan, launch);
+
+    bool *needed = NEW_ARRAY(bool, flow->value_count);
+    for (const struct region *region = plan->regions; region < plan->regions + plan->region_count; region++)
+        for (size_t i = 0; i < region->needed.count; i++)
+            needed[(size_t)region->needed.items[i]] = true;
+    plan->offsets = NEW_ARRAY(uint64_t, flow->value_count);
+    for (size_t v = ITEM_PARAMETERS; v < flow->value_count; v++) {
+        LLVMValueRef ir = flow->values[v].ir;
+        if (LLVMIsAAllocaInst(ir) && plan->private_place == PRIVATE_PER_LANE)
+            plan->offsets[v] =
+                reserve(&plan->group_bytes, private_stride(ir) * plan->max_width, variable_alignment(ir));
+        else if (LLVMIsAAllocaInst(ir) && plan->private_place == PRIVATE_PER_ITEM)
+            plan->offsets[v] = reserve(&plan->item_bytes, private_stride(ir), variable_alignment(ir) / ITEM_ROUNDING);
+        else if (needed[v] && plan->passages[v] == PASSAGE_PER_ITEM)
+            plan->offsets[v] = reserve(&plan->item_bytes, stored_size(LLVMTypeOf(ir)), 1);
+    }
+    if (plan->tracks_items)
+        plan->next_region_offset = reserve(&plan->item_bytes, sizeof(uint32_t), 1);
+    plan->group_bytes = round_up(plan->group_bytes, SCRATCH_ALIGNMENT);
+}

@@ -1,0 +1,315 @@
+/* The control flow of a region. Its blocks are copied up to twice.
+ *
+ * The *converged* copy runs all lanes and keeps the original branches, so it needs no masks. A branch on which the
+ * lanes disagree leads into the *masked* copy. There, each block has a variable with the lanes that wait for it. The
+ * blocks are tried one after another in the flow's order, and a loop is repeated while lanes wait at its header. At the
+ * landing all lanes are together again, and go on in the converged copy. */
+#include "host/emitter.h"
+
+struct copier {
+    struct emitter *emitter;
+    const struct flow *flow;
+    const struct region *region;
+    LLVMBasicBlockRef start, done;
+    /* By block. */
+    LLVMBasicBlockRef *converged, *masked;
+    LLVMValueRef *waiting;
+    struct list converged_to_do, masked_to_do;
+};
+
+LLVMValueRef build_item_address(const struct emitter *emitter, uint64_t offset, uint64_t size)
+{
+    const struct group *group = emitter->group;
+    LLVMValueRef arrays = build_offset(group->parameters[ITEM_SCRATCH], number(I64, group->plan->group_bytes));
+    LLVMValueRef array = build_offset(arrays, LLVMBuildMul(builder, group->item_count, number(I64, offset), ""));
+    return build_offset(array, LLVMBuildMul(builder, emitter->item, number(I64, size), ""));
+}
+
+static LLVMValueRef build_context_address(const struct emitter *emitter, size_t value)
+{
+    uint64_t size = stored_size(LLVMTypeOf(emitter->flow->values[value].ir));
+    return build_item_address(emitter, emitter->group->plan->offsets[value], size);
+}
+
+static LLVMValueRef load_stored(LLVMTypeRef type, LLVMValueRef address)
+{
+    LLVMValueRef loaded = build_load(stored_type(type), address, 1);
+    return stored_type(type) == type ? loaded : LLVMBuildTrunc(builder, loaded, type, "");
+}
+
+static void restore_per_item(struct emitter *emitter, size_t value)
+{
+    LLVMValueRef ir = emitter->flow->values[value].ir, address = build_context_address(emitter, value);
+    struct shape shape = shape_of(emitter, ir);
+    struct lanes lanes = {0};
+    if (shape.kind <= SHAPE_LIKELY)
+        lanes.first = load_stored(LLVMTypeOf(ir), address);
+    if (shape.kind >= SHAPE_LIKELY)
+        lanes.all = load_stored(wide_type(emitter, LLVMTypeOf(ir)), address);
+    if (shape.kind == SHAPE_LIKELY) {
+        LLVMValueRef differ =
+            LLVMBuildICmp(builder, LLVMIntNE, lanes.all, build_linear(emitter, lanes.first, shape.stride), "");
+        lanes.linear = LLVMBuildFreeze(builder, LLVMBuildIsNull(builder, build_bits(differ), ""), "");
+    }
+    define(emitter, value, lanes);
+}
+
+static void restore(struct emitter *emitter, const struct region *region, const LLVMValueRef *shared)
+{
+    for (size_t i = 0; i < region->needed.count; i++) {
+        size_t value = (size_t)region->needed.items[i];
+        enum passage passage = emitter->group->plan->passages[value];
+        if (passage == PASSAGE_SHARED)
+            define(emitter, value, (struct lanes){.first = shared[i]});
+        else if (passage == PASSAGE_RECOMPUTED)
+            emit_instruction(emitter, value);
+        else
+            restore_per_item(emitter, value);
+    }
+}
+
+static void save(struct emitter *emitter, size_t value)
+{
+    LLVMValueRef ir = emitter->flow->values[value].ir;
+    enum passage passage = emitter->group->plan->passages[value];
+    if (passage == PASSAGE_SHARED)
+        LLVMBuildStore(builder, first_lane(emitter, ir), emitter->group->homes[value]);
+    if (passage != PASSAGE_PER_ITEM)
+        return;
+    LLVMValueRef lanes = emitter->width > 1 ? all_lanes(emitter, ir) : first_lane(emitter, ir);
+    LLVMTypeRef type = stored_type(LLVMTypeOf(lanes));
+    build_store(type == LLVMTypeOf(lanes) ? lanes : LLVMBuildZExt(builder, lanes, type, ""),
+                build_context_address(emitter, value), 1);
+}
+
+/* Region 0 cannot follow another, so it stands for the end. */
+static void leave(struct copier *copier, size_t next_region)
+{
+    struct emitter *emitter = copier->emitter;
+    const struct plan *plan = emitter->group->plan;
+    const struct list *needed = &plan->regions[next_region].needed;
+    for (size_t i = 0; i < needed->count; i++)
+        if (copier->region->blocks[copier->flow->values[(size_t)needed->items[i]].block])
+            save(emitter, (size_t)needed->items[i]);
+    LLVMValueRef where = plan->tracks_items ? build_item_address(emitter, plan->next_region_offset, sizeof(uint32_t))
+                                            : emitter->group->next_region;
+    LLVMBuildStore(builder, number(I32, next_region), where);
+    LLVMBuildBr(builder, copier->done);
+}
+
+static LLVMBasicBlockRef label(LLVMBasicBlockRef *labels, struct list *to_do, size_t block)
+{
+    if (!labels[block]) {
+        labels[block] = new_block();
+        list_add(to_do, (void *)block);
+    }
+    return labels[block];
+}
+
+static LLVMBasicBlockRef converged_label(struct copier *copier, size_t block)
+{
+    return label(copier->converged, &copier->converged_to_do, block);
+}
+
+static LLVMBasicBlockRef masked_label(struct copier *copier, size_t block)
+{
+    return label(copier->masked, &copier->masked_to_do, block);
+}
+
+/* Gives the phis of a block their values for an edge. With `mask`, other lanes keep what their own edges gave them. */
+static void feed_phis(struct copier *copier, size_t from, size_t to, LLVMValueRef mask)
+{
+    struct emitter *emitter = copier->emitter;
+    const struct block *target = &copier->flow->blocks[to];
+    for (size_t v = target->first; v < target->end && LLVMIsAPHINode(copier->flow->values[v].ir); v++) {
+        LLVMValueRef phi = copier->flow->values[v].ir;
+        unsigned edge = 0;
+        while (LLVMGetIncomingBlock(phi, edge) != copier->flow->blocks[from].ir)
+            edge++;
+        struct lanes lanes = lanes_as(emitter, LLVMGetIncomingValue(phi, edge), shape_of(emitter, phi).kind);
+        if (mask)
+            lanes.all = LLVMBuildSelect(builder, build_stretch(mask, element_count(LLVMTypeOf(phi))), lanes.all,
+                                        load_lanes(emitter, &emitter->incoming[v], v).all, "");
+        store_lanes(&emitter->incoming[v], lanes);
+    }
+}
+
+static void emit_body(struct copier *copier, size_t at, LLVMValueRef mask)
+{
+    struct emitter *emitter = copier->emitter;
+    const struct block *block = &copier->flow->blocks[at];
+    emitter->mask = mask;
+    emitter->copy++;
+    for (size_t v = block->first; v + 1 < block->end; v++) {
+        if (LLVMIsAPHINode(copier->flow->values[v].ir))
+            define(emitter, v, load_lanes(emitter, &emitter->incoming[v], v));
+        else
+            emit_instruction(emitter, v);
+    }
+}
+
+/* Masks cross blocks as vectors of i32, which is what SIMD comparisons give and what blends take. The variables are
+ * empty whenever the converged copy runs. */
+static LLVMValueRef waiting_variable(struct copier *copier, size_t block)
+{
+    if (!copier->waiting[block]) {
+        LLVMTypeRef type = wide_type(copier->emitter, I32);
+        LLVMBasicBlockRef here = LLVMGetInsertBlock(builder);
+        copier->waiting[block] = build_variable(type, 1);
+        LLVMPositionBuilderBefore(builder, LLVMGetBasicBlockTerminator(copier->start));
+        LLVMBuildStore(builder, LLVMConstNull(type), copier->waiting[block]);
+        LLVMPositionBuilderAtEnd(builder, here);
+    }
+    return copier->waiting[block];
+}
+
+static LLVMValueRef load_waiting(struct copier *copier, size_t block)
+{
+    return LLVMBuildLoad2(builder, wide_type(copier->emitter, I32), waiting_variable(copier, block), "");
+}
+
+static LLVMValueRef as_mask(LLVMValueRef waiting)
+{
+    return LLVMBuildICmp(builder, LLVMIntSLT, waiting, LLVMConstNull(LLVMTypeOf(waiting)), "");
+}
+
+static void send_lanes(struct copier *copier, size_t from, size_t to, LLVMValueRef mask)
+{
+    const struct divergence *divergence = copier->emitter->divergence;
+    feed_phis(copier, from, to, divergence->joins[to] ? mask : NULL);
+    if (!divergence->masked[to])
+        return;
+    LLVMValueRef waiting = load_waiting(copier, to);
+    LLVMBuildStore(builder, LLVMBuildOr(builder, waiting, LLVMBuildSExt(builder, mask, LLVMTypeOf(waiting), ""), ""),
+                   waiting_variable(copier, to));
+}
+
+/* Goes on with the masked copy at whatever comes after a block. */
+static void move_on(struct copier *copier, size_t at)
+{
+    const struct divergence *divergence = copier->emitter->divergence;
+    const struct block *blocks = copier->flow->blocks;
+    size_t landing = divergence->landing[at];
+    for (;; at++) {
+        for (size_t loop = blocks[at].loop; loop != NONE && blocks[loop].loop_last == at;
+             loop = blocks[loop].outer_loop) {
+            if (!divergence->masked[loop] || divergence->landing[loop] != landing)
+                break;
+            LLVMBasicBlockRef over = new_block();
+            LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, build_bits(as_mask(load_waiting(copier, loop))), ""),
+                            over, masked_label(copier, loop));
+            LLVMPositionBuilderAtEnd(builder, over);
+            LLVMBuildStore(builder, LLVMConstNull(wide_type(copier->emitter, I32)), waiting_variable(copier, loop));
+        }
+        if (at + 1 == landing || (divergence->masked[at + 1] && divergence->landing[at + 1] == landing))
+            break;
+    }
+    LLVMBuildBr(builder, at + 1 == landing ? converged_label(copier, landing) : masked_label(copier, at + 1));
+}
+
+static LLVMValueRef branch_condition(struct copier *copier, size_t at)
+{
+    return LLVMBuildFreeze(builder, all_lanes(copier->emitter, LLVMGetCondition(last_instruction(copier->flow, at))),
+                           "");
+}
+
+static void emit_masked_block(struct copier *copier, size_t at)
+{
+    const struct block *block = &copier->flow->blocks[at];
+    LLVMPositionBuilderAtEnd(builder, copier->masked[at]);
+    LLVMValueRef waiting = load_waiting(copier, at), mask = as_mask(waiting);
+    LLVMBuildStore(builder, LLVMConstNull(LLVMTypeOf(waiting)), waiting_variable(copier, at));
+    LLVMBasicBlockRef body = new_block(), after = new_block();
+    LLVMBuildCondBr(builder, LLVMBuildIsNull(builder, build_bits(mask), ""), after, body);
+
+    LLVMPositionBuilderAtEnd(builder, body);
+    emit_body(copier, at, as_mask(waiting));
+    mask = copier->emitter->mask;
+    if (block->successor_count == 1) {
+        send_lanes(copier, at, block->successors[0], mask);
+    } else {
+        LLVMValueRef condition = branch_condition(copier, at);
+        send_lanes(copier, at, block->successors[0], LLVMBuildAnd(builder, mask, condition, ""));
+        send_lanes(copier, at, block->successors[1],
+                   LLVMBuildAnd(builder, mask, LLVMBuildNot(builder, condition, ""), ""));
+    }
+    LLVMBuildBr(builder, after);
+    LLVMPositionBuilderAtEnd(builder, after);
+    move_on(copier, at);
+}
+
+/* A new block that takes all lanes along an edge. */
+static LLVMBasicBlockRef build_edge(struct copier *copier, size_t from, size_t to)
+{
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(builder), edge = new_block();
+    LLVMPositionBuilderAtEnd(builder, edge);
+    feed_phis(copier, from, to, NULL);
+    LLVMBuildBr(builder, converged_label(copier, to));
+    LLVMPositionBuilderAtEnd(builder, here);
+    return edge;
+}
+
+static void emit_divergent_branch(struct copier *copier, size_t at)
+{
+    const size_t *successors = copier->flow->blocks[at].successors;
+    LLVMValueRef condition = branch_condition(copier, at), bits = build_bits(condition);
+    LLVMBasicBlockRef mixed = new_block();
+    LLVMValueRef choice = LLVMBuildSwitch(builder, bits, mixed, 2);
+    LLVMAddCase(choice, LLVMConstAllOnes(LLVMTypeOf(bits)), build_edge(copier, at, successors[0]));
+    LLVMAddCase(choice, LLVMConstNull(LLVMTypeOf(bits)), build_edge(copier, at, successors[1]));
+    LLVMPositionBuilderAtEnd(builder, mixed);
+    send_lanes(copier, at, successors[0], condition);
+    send_lanes(copier, at, successors[1], LLVMBuildNot(builder, condition, ""));
+    move_on(copier, at);
+}
+
+static void emit_converged_block(struct copier *copier, size_t at)
+{
+    struct emitter *emitter = copier->emitter;
+    const struct block *block = &copier->flow->blocks[at];
+    LLVMPositionBuilderAtEnd(builder, copier->converged[at]);
+    emit_body(copier, at, NULL);
+    if (!block->successor_count) {
+        leave(copier, 0);
+    } else if (block->ends_in_barrier) {
+        leave(copier, emitter->group->plan->region_at[block->successors[0]]);
+    } else if (block->successor_count == 1) {
+        feed_phis(copier, at, block->successors[0], NULL);
+        LLVMBuildBr(builder, converged_label(copier, block->successors[0]));
+    } else if (emitter->divergence && emitter->divergence->branches[at]) {
+        emit_divergent_branch(copier, at);
+    } else {
+        LLVMValueRef branch = copy_instruction(emitter, last_instruction(copier->flow, at), NULL);
+        for (unsigned i = 0; i < block->successor_count; i++)
+            LLVMSetSuccessor(branch, i, build_edge(copier, at, block->successors[i]));
+    }
+}
+
+void emit_region(struct emitter *emitter, const struct region *region, const LLVMValueRef *shared)
+{
+    size_t blocks = emitter->flow->block_count, values = emitter->flow->value_count;
+    emitter->variables = NEW_ARRAY(struct lanes, values);
+    emitter->incoming = NEW_ARRAY(struct lanes, values);
+    emitter->latest = NEW_ARRAY(struct lanes, values);
+    emitter->latest_in = NEW_ARRAY(size_t, values);
+    emitter->copy = 1;
+    restore(emitter, region, shared);
+
+    struct copier copier = {.emitter = emitter,
+                            .flow = emitter->flow,
+                            .region = region,
+                            .start = LLVMGetInsertBlock(builder),
+                            .done = new_block(),
+                            .converged = NEW_ARRAY(LLVMBasicBlockRef, blocks),
+                            .masked = NEW_ARRAY(LLVMBasicBlockRef, blocks),
+                            .waiting = NEW_ARRAY(LLVMValueRef, blocks)};
+    LLVMBuildBr(builder, converged_label(&copier, region->start));
+    for (size_t converged = 0, masked = 0;
+         converged < copier.converged_to_do.count || masked < copier.masked_to_do.count;) {
+        if (converged < copier.converged_to_do.count)
+            emit_converged_block(&copier, (size_t)copier.converged_to_do.items[converged++]);
+        else
+            emit_masked_block(&copier, (size_t)copier.masked_to_do.items[masked++]);
+    }
+    LLVMPositionBuilderAtEnd(builder, copier.done);
+}

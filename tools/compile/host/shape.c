@@ -1,0 +1,246 @@
+#include "host/shape.h"
+
+#include <stdlib.h>
+
+enum { MAX_LANES = 64 };
+#define MAX_STRIDE ((int64_t)1 << 48)
+
+static const struct shape uniform = {SHAPE_UNIFORM, 0, true, true, TEST_NOTHING}, varying = {.kind = SHAPE_VARYING};
+
+struct shape shape_in(const struct flow *flow, const struct shape *shapes, LLVMValueRef value)
+{
+    size_t number = value_number(flow, value);
+    return number == NONE ? uniform : shapes[number];
+}
+
+static enum shape_kind weaker(enum shape_kind a, enum shape_kind b)
+{
+    return a > b ? a : b;
+}
+
+struct shape merge_shapes(struct shape a, struct shape b)
+{
+    if (!a.kind || !b.kind)
+        return a.kind ? a : b;
+    enum shape_kind kind = weaker(a.kind, b.kind);
+    if (kind == SHAPE_VARYING || a.stride != b.stride)
+        return varying;
+    return (struct shape){kind, a.stride, a.no_signed_wrap && b.no_signed_wrap,
+                          a.no_unsigned_wrap && b.no_unsigned_wrap, b.test};
+}
+
+bool is_plain_access(LLVMValueRef instruction)
+{
+    return (LLVMIsALoadInst(instruction) || LLVMIsAStoreInst(instruction)) && !LLVMGetVolatile(instruction) &&
+           LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
+}
+
+bool is_hint(LLVMValueRef instruction)
+{
+    return calls(instruction, "llvm.lifetime") || calls(instruction, "llvm.assume") ||
+           calls(instruction, "llvm.experimental.noalias");
+}
+
+uint64_t private_stride(LLVMValueRef alloca)
+{
+    return round_up(variable_size(alloca), variable_alignment(alloca));
+}
+
+/* Whether doing it once is the same as doing it for each work-item, given the same operands. */
+static bool is_repeatable(LLVMValueRef instruction)
+{
+    enum { MAY_WRITE = 0x2A }; /* the "mod" bit of each kind of location */
+    switch (opcode_of(instruction)) {
+    case LLVMLoad:
+    case LLVMStore:
+        return is_plain_access(instruction);
+    case LLVMAtomicRMW:
+    case LLVMAtomicCmpXchg:
+        return false;
+    case LLVMCall: {
+        LLVMValueRef callee = callee_of(instruction);
+        LLVMAttributeRef memory = callee ? get_attribute(callee, LLVMAttributeFunctionIndex, "memory") : NULL;
+        return LLVMIsAMemCpyInst(instruction) || LLVMIsAMemSetInst(instruction) ||
+               (memory && !(LLVMGetEnumAttributeValue(memory) & MAY_WRITE));
+    }
+    default:
+        return true;
+    }
+}
+
+struct rule {
+    const struct flow *flow;
+    const struct shape *shapes;
+    LLVMValueRef ir;
+    unsigned width;
+    struct shape a, b; /* of the first two operands */
+};
+
+static bool constant_operand(const struct rule *rule, int64_t *constant)
+{
+    LLVMValueRef operand = LLVMGetOperand(rule->ir, 1);
+    *constant = LLVMIsAConstantInt(operand) ? LLVMConstIntGetSExtValue(operand) : 0;
+    return LLVMIsAConstantInt(operand);
+}
+
+/* Lanes that are masked off still take part in a linear value, and `nuw` says nothing about them. But where all numbers
+ * rise from lane to lane, the first lane cannot overflow unless the active ones do. */
+static struct shape arithmetic(const struct rule *rule, int64_t stride)
+{
+    bool disjoint = opcode_of(rule->ir) == LLVMOr;
+    bool rising = rule->a.stride >= 0 && rule->b.stride >= 0 && stride >= 0 && opcode_of(rule->ir) != LLVMSub;
+    return (struct shape){
+        .kind = weaker(rule->a.kind, rule->b.kind),
+        .stride = stride,
+        .no_signed_wrap = rule->a.no_signed_wrap && rule->b.no_signed_wrap && (disjoint || LLVMGetNSW(rule->ir)),
+        .no_unsigned_wrap =
+            rule->a.no_unsigned_wrap && rule->b.no_unsigned_wrap && rising && (disjoint || LLVMGetNUW(rule->ir)),
+    };
+}
+
+static struct shape scaled(const struct rule *rule, int64_t factor)
+{
+    int64_t stride;
+    return __builtin_mul_overflow(rule->a.stride, factor, &stride) ? varying : arithmetic(rule, stride);
+}
+
+/* For operations that keep a value linear only if it does not wrap between the lanes. */
+static struct shape unwrapped(const struct rule *rule, bool is_signed, int64_t stride)
+{
+    bool known = !rule->a.stride || (is_signed ? rule->a.no_signed_wrap : rule->a.no_unsigned_wrap);
+    enum lane_test test = is_signed ? TEST_NO_SIGNED_WRAP : TEST_NO_UNSIGNED_WRAP;
+    return (struct shape){known ? rule->a.kind : SHAPE_LIKELY, stride, true, !is_signed, known ? TEST_NOTHING : test};
+}
+
+static struct shape shifted_right(const struct rule *rule, int64_t bits)
+{
+    if (bits < 1 || bits > 48)
+        return varying;
+    int64_t unit = (int64_t)1 << bits;
+    if (rule->a.stride % unit == 0)
+        return unwrapped(rule, opcode_of(rule->ir) == LLVMAShr, rule->a.stride / unit);
+    if (llabs(rule->a.stride) * rule->width <= unit)
+        return (struct shape){SHAPE_LIKELY, 0, true, true, TEST_SAME_RESULT};
+    return varying;
+}
+
+static struct shape masked(const struct rule *rule, int64_t mask)
+{
+    int64_t span = rule->a.stride * (rule->width - 1);
+    if (span > 0 && mask >= span && is_power_of_two((size_t)mask + 1))
+        return (struct shape){SHAPE_LIKELY, rule->a.stride, true, true, TEST_WITHIN_MASK};
+    if (span > 0 && (int64_t)((uint64_t)mask & -(uint64_t)mask) > span)
+        return (struct shape){SHAPE_LIKELY, 0, true, true, TEST_SAME_RESULT};
+    return varying;
+}
+
+static struct shape address(const struct rule *rule)
+{
+    struct shape result = {.kind = rule->a.kind, .stride = rule->a.stride};
+    LLVMTypeRef type = LLVMGetGEPSourceElementType(rule->ir);
+    for (unsigned i = 1; i < (unsigned)LLVMGetNumOperands(rule->ir); i++) {
+        LLVMValueRef index = LLVMGetOperand(rule->ir, i);
+        if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind)
+            type = LLVMStructGetTypeAtIndex(type, (unsigned)LLVMConstIntGetZExtValue(index));
+        else if (i > 1)
+            type = LLVMGetElementType(type);
+        struct shape shape = shape_in(rule->flow, rule->shapes, index);
+        int64_t step;
+        if (__builtin_mul_overflow(shape.stride, size_of(type), &step) ||
+            __builtin_add_overflow(result.stride, step, &result.stride) || (shape.stride && LLVMTypeOf(index) != I64))
+            return varying;
+        result.kind = weaker(result.kind, shape.kind);
+    }
+    return result;
+}
+
+static struct shape linear_result(const struct rule *rule)
+{
+    struct shape a = rule->a, b = rule->b;
+    int64_t constant;
+    switch (opcode_of(rule->ir)) {
+    case LLVMOr:
+        return LLVMGetIsDisjoint(rule->ir) ? arithmetic(rule, a.stride + b.stride) : varying;
+    case LLVMAdd:
+        return arithmetic(rule, a.stride + b.stride);
+    case LLVMSub:
+        return arithmetic(rule, a.stride - b.stride);
+    case LLVMMul:
+        return constant_operand(rule, &constant) || (!a.stride && !b.stride) ? scaled(rule, constant) : varying;
+    case LLVMShl:
+        return constant_operand(rule, &constant) && constant >= 0 && constant < 48
+                   ? scaled(rule, (int64_t)1 << constant)
+                   : varying;
+    case LLVMXor:
+        return constant_operand(rule, &constant) && constant == -1
+                   ? (struct shape){.kind = a.kind, .stride = -a.stride, .no_signed_wrap = a.no_signed_wrap}
+                   : varying;
+    case LLVMLShr:
+    case LLVMAShr:
+        return constant_operand(rule, &constant) ? shifted_right(rule, constant) : varying;
+    case LLVMAnd:
+        return constant_operand(rule, &constant) ? masked(rule, constant) : varying;
+    case LLVMSExt:
+        return unwrapped(rule, true, a.stride);
+    case LLVMZExt:
+        return unwrapped(rule, LLVMGetNNeg(rule->ir) && a.no_signed_wrap && !a.no_unsigned_wrap, a.stride);
+    case LLVMTrunc:
+        return (struct shape){.kind = a.kind,
+                              .stride = a.stride,
+                              .no_signed_wrap = a.no_signed_wrap && LLVMGetNSW(rule->ir),
+                              .no_unsigned_wrap = a.no_unsigned_wrap && a.stride >= 0 && LLVMGetNUW(rule->ir)};
+    case LLVMPtrToInt:
+    case LLVMIntToPtr:
+    case LLVMAddrSpaceCast:
+        return bits_of(LLVMTypeOf(LLVMGetOperand(rule->ir, 0))) == 64
+                   ? (struct shape){.kind = a.kind, .stride = a.stride}
+                   : varying;
+    case LLVMFreeze:
+        return (struct shape){.kind = a.kind, .stride = a.stride};
+    case LLVMGetElementPtr:
+        return address(rule);
+    case LLVMSelect: {
+        struct shape either = merge_shapes(b, shape_in(rule->flow, rule->shapes, LLVMGetOperand(rule->ir, 2)));
+        either.test = TEST_NOTHING;
+        return a.kind == SHAPE_UNIFORM ? either : varying;
+    }
+    default:
+        return varying;
+    }
+}
+
+/* Whether the lanes of a linear value of this type span less than half of its range. */
+static bool stride_fits(LLVMValueRef value, int64_t stride)
+{
+    uint64_t bits = bits_of(LLVMTypeOf(value));
+    return stride > -MAX_STRIDE && stride < MAX_STRIDE &&
+           (bits == 64 || llabs(stride) * MAX_LANES < (int64_t)1 << (bits - 1));
+}
+
+static bool can_be_linear(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return is_pointer(value) ||
+           (LLVMGetTypeKind(type) == LLVMIntegerTypeKind && bits_of(type) >= 8 && bits_of(type) <= 64);
+}
+
+struct shape shape_of_result(const struct flow *flow, const struct shape *shapes, LLVMValueRef instruction,
+                             unsigned width)
+{
+    if (LLVMIsAAllocaInst(instruction))
+        return width ? (struct shape){.kind = SHAPE_LINEAR, .stride = (int64_t)private_stride(instruction)} : varying;
+    enum shape_kind weakest = SHAPE_UNIFORM;
+    struct shape operands[2] = {uniform, uniform};
+    for (int i = 0; i < LLVMGetNumOperands(instruction); i++) {
+        struct shape shape = shape_in(flow, shapes, LLVMGetOperand(instruction, (unsigned)i));
+        weakest = weaker(weakest, shape.kind);
+        if (i < 2)
+            operands[i] = shape;
+    }
+    if (weakest == SHAPE_UNIFORM)
+        return is_repeatable(instruction) ? uniform : varying;
+    if (weakest == SHAPE_VARYING || !can_be_linear(instruction))
+        return varying;
+    struct shape result = linear_result(&(struct rule){flow, shapes, instruction, width, operands[0], operands[1]});
+    return result.kind != SHAPE_VARYING && stride_fits(instruction, result.stride) ? result : varying;
+}

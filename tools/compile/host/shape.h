@@ -1,0 +1,43 @@
+/* How a value differs between *lanes*: work-items that are neighbours in x, and run in one SIMD instruction. */
+#pragma once
+
+#include "host/flow.h"
+
+enum shape_kind {
+    SHAPE_UNSET, /* only while the analysis runs */
+    SHAPE_UNIFORM,
+    SHAPE_LINEAR, /* lane i holds the first lane's value plus i * stride, with wrap-around */
+    SHAPE_LIKELY, /* linear if a test at run time says so, as when a narrower number did not wrap between the lanes */
+    SHAPE_VARYING,
+};
+
+/* What makes a result linear, given that its first operand is. */
+enum lane_test {
+    TEST_NOTHING,
+    TEST_NO_SIGNED_WRAP,
+    TEST_NO_UNSIGNED_WRAP,
+    TEST_WITHIN_MASK,
+    TEST_SAME_RESULT, /* in the first lane and the last */
+};
+
+struct shape {
+    enum shape_kind kind;
+    int64_t stride;
+    bool no_signed_wrap, no_unsigned_wrap; /* between the lanes */
+    enum lane_test test;
+};
+
+/* `shapes` has an element for each value. */
+struct shape shape_in(const struct flow *flow, const struct shape *shapes, LLVMValueRef value);
+/* The most that can be said of a value that is either. */
+struct shape merge_shapes(struct shape a, struct shape b);
+/* For anything but a phi. With a `width` of 0, the lanes are all the work-items of a group. */
+struct shape shape_of_result(const struct flow *flow, const struct shape *shapes, LLVMValueRef instruction,
+                             unsigned width);
+
+/* Whether it is a load or store that is neither atomic nor volatile. */
+bool is_plain_access(LLVMValueRef instruction);
+/* Whether it only tells the optimizer something. */
+bool is_hint(LLVMValueRef instruction);
+/* The room that each work-item's copy of a private variable takes. */
+uint64_t private_stride(LLVMValueRef alloca);

@@ -1,0 +1,160 @@
+/* A rough model of cost, in which a simple instruction takes 2: it waits for its operands, so a processor does two of
+ * them in the same time if they are independent. That is why two registers' worth of lanes often wins. */
+#include "host/width.h"
+
+#include "host/emitter.h"
+
+#include <math.h>
+
+enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000 };
+
+struct model {
+    const struct flow *flow;
+    const struct divergence *divergence;
+    unsigned width;
+    struct simd simd;
+};
+
+static bool has_wide_form(LLVMTypeRef type)
+{
+    LLVMTypeKind kind = LLVMGetTypeKind(type);
+    return kind != LLVMStructTypeKind && kind != LLVMArrayTypeKind;
+}
+
+/* A lane that spins on a lock or a flag would keep the lane that it waits for from running. */
+static bool may_wait_for_others(const struct flow *flow, const struct value *value)
+{
+    LLVMValueRef ir = value->ir;
+    bool observes = LLVMIsAAtomicRMWInst(ir) || (LLVMIsALoadInst(ir) && !is_plain_access(ir));
+    return observes && LLVMGetFirstUse(ir) && flow->blocks[value->block].depth;
+}
+
+static bool can_widen(const struct model *model, const struct value *value)
+{
+    if (shape_in(model->flow, model->divergence->shapes, value->ir).kind == SHAPE_UNIFORM)
+        return true;
+    for (int i = 0; i < LLVMGetNumOperands(value->ir); i++)
+        if (!has_wide_form(LLVMTypeOf(LLVMGetOperand(value->ir, (unsigned)i))))
+            return false;
+    return has_wide_form(LLVMTypeOf(value->ir)) && !may_wait_for_others(model->flow, value);
+}
+
+static double registers(const struct model *model, LLVMTypeRef type)
+{
+    if (!LLVMTypeIsSized(type))
+        return 0;
+    uint64_t bytes = element_type(type) == I1 ? 4 * element_count(type) : size_of(type);
+    return (double)divide_up(bytes * model->width, model->simd.bytes);
+}
+
+static double access_cost(const struct model *model, LLVMValueRef ir)
+{
+    double size = registers(model, accessed_type(ir));
+    if (model->width == 1)
+        return 1 + size;
+    struct shape address = shape_in(model->flow, model->divergence->shapes, address_of(ir));
+    switch (access_way(ir, address)) {
+    case WAY_CONTIGUOUS:
+    case WAY_BROADCAST:
+        return 1 + size + (address.kind == SHAPE_LIKELY);
+    case WAY_INTERLEAVED:
+        return 1 + 5 * size;
+    default:
+        return model->width * (address.kind == SHAPE_LINEAR ? 3 : 4) + size;
+    }
+}
+
+static double instruction_cost(const struct model *model, LLVMValueRef ir)
+{
+    LLVMOpcode opcode = opcode_of(ir);
+    enum shape_kind kind = shape_in(model->flow, model->divergence->shapes, ir).kind;
+    if (opcode == LLVMPHI || opcode == LLVMBitCast || opcode == LLVMAlloca || is_hint(ir) ||
+        calls(ir, BARRIER_FUNCTION))
+        return 0;
+    if (kind != SHAPE_VARYING)
+        return 0.5;
+    if (is_plain_access(ir))
+        return access_cost(model, ir);
+
+    double size = registers(model, LLVMTypeOf(ir)), side_by_side = model->width > 1;
+    if (LLVMGetNumOperands(ir))
+        size = fmax(size, registers(model, LLVMTypeOf(LLVMGetOperand(ir, 0))));
+    switch (opcode) {
+    case LLVMCall:
+        if (is_elementwise_call(ir))
+            break;
+        /* fall through */
+    case LLVMLoad:
+    case LLVMStore:
+    case LLVMAtomicRMW:
+        return model->width * (20 + 10 * side_by_side);
+    case LLVMGetElementPtr:
+        return side_by_side ? 2 * size : 0.5;
+    case LLVMBr:
+        return 2 + 2 * side_by_side;
+    case LLVMExtractElement:
+    case LLVMInsertElement:
+    case LLVMShuffleVector:
+        return size * (1 + side_by_side);
+    default:
+        break;
+    }
+    return fmax(2, size);
+}
+
+/* What a loop carries from round to round should stay in registers. */
+static double spill_factor(const struct model *model, size_t header)
+{
+    double carried = 0;
+    const struct block *block = &model->flow->blocks[header];
+    for (size_t v = block->first; LLVMIsAPHINode(model->flow->values[v].ir); v++)
+        if (model->divergence->shapes[v].kind == SHAPE_VARYING)
+            carried += registers(model, LLVMTypeOf(model->flow->values[v].ir));
+    return fmin(2, fmax(1, carried / (0.75 * model->simd.registers)));
+}
+
+/* For each work-item; infinite where the region cannot have this width. */
+static double region_cost(const struct model *model, const struct region *region)
+{
+    const struct flow *flow = model->flow;
+    double total = 2;
+    for (size_t i = 0; i < region->needed.count; i++)
+        if (model->width > 1 && !can_widen(model, &flow->values[(size_t)region->needed.items[i]]))
+            return INFINITY;
+    for (size_t at = 0; at < flow->block_count; at++) {
+        const struct block *block = &flow->blocks[at];
+        double cost = 0;
+        for (size_t v = block->first; region->blocks[at] && v < block->end; v++) {
+            if (model->width > 1 && (!can_widen(model, &flow->values[v]) || LLVMIsASwitchInst(flow->values[v].ir)))
+                return INFINITY;
+            cost += instruction_cost(model, flow->values[v].ir);
+        }
+        if (block->loop != NONE && cost > 0)
+            cost *= spill_factor(model, block->loop) *
+                    pow(ROUNDS_PER_LOOP, (double)min_size(block->depth, MAX_COUNTED_DEPTH));
+        total += cost;
+    }
+    return total / model->width;
+}
+
+void choose_widths(struct plan *plan, uint32_t row, struct simd simd)
+{
+    if (plan->flow.irreducible || plan->tracks_items || plan->flow.value_count > MAX_VECTOR_VALUES)
+        return;
+    double *best = NEW_ARRAY(double, plan->region_count);
+    for (unsigned width = 1; width <= simd.bytes / 2; width *= 2) {
+        /* The work-items that are left over in a row run one by one. */
+        if (row && row % width && row < 4 * width)
+            break;
+        struct divergence divergence = find_divergence(&plan->flow, width == 1 ? 2 : width);
+        struct model model = {&plan->flow, &divergence, width, simd};
+        for (size_t i = 0; i < plan->region_count; i++) {
+            double cost = region_cost(&model, &plan->regions[i]);
+            if (width == 1 || cost < 0.9 * best[i]) {
+                best[i] = cost;
+                plan->regions[i].width = width;
+                plan->max_width = (unsigned)max_size(plan->max_width, width);
+            }
+        }
+    }
+}

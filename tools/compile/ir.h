@@ -1,0 +1,96 @@
+/* Short forms of what LLVM's C API makes long. A worker has one module, in the global context, and one builder. */
+#pragma once
+
+#include "containers.h"
+#include "worker.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+enum address_space { SPACE_GENERIC = 0, SPACE_GLOBAL = 1, SPACE_LOCAL = 3, SPACE_CONSTANT = 4 };
+
+extern LLVMModuleRef module;
+extern LLVMBuilderRef builder;
+
+/* Once, before workers are forked. */
+void ir_start(void);
+
+LLVMModuleRef read_bitcode(struct bytes bitcode);
+void put_bitcode(struct text *wire);
+void verify_module(const char *complaint);
+/* `machine` may be NULL. The pipeline is written as for opt -passes. */
+void run_passes(const char *pipeline, LLVMTargetMachineRef machine);
+LLVMTargetMachineRef make_machine(const char *triple, const char *processor, const char *features,
+                                  LLVMCodeGenOptLevel level);
+/* Gives the module the machine's triple and data layout. */
+void retarget(LLVMTargetMachineRef machine);
+struct bytes emit_code(LLVMTargetMachineRef machine, LLVMCodeGenFileType kind);
+
+/* Types and constants */
+
+#define I1 LLVMInt1Type()
+#define I8 LLVMInt8Type()
+#define I32 LLVMInt32Type()
+#define I64 LLVMInt64Type()
+
+LLVMTypeRef pointer_type(enum address_space space);
+bool is_pointer(LLVMValueRef value);
+enum address_space space_of(LLVMValueRef pointer);
+bool is_vector_type(LLVMTypeRef type);
+/* A scalar is its own one element. */
+LLVMTypeRef element_type(LLVMTypeRef type);
+unsigned element_count(LLVMTypeRef type);
+uint64_t size_of(LLVMTypeRef type); /* with padding, as in an array */
+uint64_t bits_of(LLVMTypeRef type);
+uint64_t variable_size(LLVMValueRef alloca_or_global);
+unsigned variable_alignment(LLVMValueRef alloca_or_global);
+/* For a vector type, the number is in every element. */
+LLVMValueRef number(LLVMTypeRef type, uint64_t value);
+
+/* Looking at code */
+
+const char *name_of(LLVMValueRef value);
+bool starts_with(const char *string, const char *prefix);
+LLVMValueRef first_instruction(LLVMValueRef function);
+LLVMValueRef next_instruction(LLVMValueRef instruction);
+LLVMValueRef function_of(LLVMValueRef instruction);
+/* Copies, so that the code may change meanwhile. */
+struct list instructions_of(LLVMValueRef function);
+struct list defined_functions(void);
+struct list calls_to(const char *name);
+/* NULL for anything but a direct call. */
+LLVMValueRef callee_of(LLVMValueRef instruction);
+bool calls(LLVMValueRef instruction, const char *name_prefix);
+/* 0 for anything but an instruction or a constant expression. */
+LLVMOpcode opcode_of(LLVMValueRef value);
+/* Writes the numbers of the operands through which the instruction itself reaches memory, and returns how many. */
+unsigned address_operands(LLVMValueRef instruction, unsigned operands[2]);
+
+/* Attributes and metadata. `index` is LLVMAttributeFunctionIndex, or a parameter's number plus one. */
+
+unsigned attribute_kind(const char *name);
+void add_attribute(LLVMValueRef function_or_call, LLVMAttributeIndex index, const char *name, uint64_t value);
+LLVMAttributeRef get_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+unsigned metadata_kind(const char *name);
+void set_metadata(LLVMValueRef instruction, const char *name, LLVMValueRef *operands, unsigned count);
+
+/* Building, at the builder's position */
+
+LLVMBasicBlockRef new_block(void);
+LLVMValueRef build_offset(LLVMValueRef pointer, LLVMValueRef bytes);
+LLVMValueRef build_load(LLVMTypeRef type, LLVMValueRef pointer, unsigned alignment);
+void build_store(LLVMValueRef value, LLVMValueRef pointer, unsigned alignment);
+/* In the entry block, wherever the builder is. */
+LLVMValueRef build_variable(LLVMTypeRef type, unsigned alignment);
+/* Declares the function if need be, with the types of these arguments. */
+LLVMValueRef build_call(const char *name, LLVMTypeRef result, LLVMValueRef *arguments, unsigned count);
+LLVMValueRef build_intrinsic(const char *name, LLVMTypeRef *overloads, size_t overload_count, LLVMValueRef *arguments,
+                             unsigned count);
+/* `b` may be NULL, and be added later. */
+LLVMValueRef build_phi(LLVMValueRef a, LLVMBasicBlockRef from_a, LLVMValueRef b, LLVMBasicBlockRef from_b);
+void replace_instruction(LLVMValueRef instruction, LLVMValueRef replacement);
+
+/* Two arguments: an array of the given values or types, and its length. */
+#define VALUES(...) (LLVMValueRef[]){__VA_ARGS__}, sizeof((LLVMValueRef[]){__VA_ARGS__}) / sizeof(LLVMValueRef)
+#define TYPES(...) (LLVMTypeRef[]){__VA_ARGS__}, sizeof((LLVMTypeRef[]){__VA_ARGS__}) / sizeof(LLVMTypeRef)

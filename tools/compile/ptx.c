@@ -1,0 +1,165 @@
+/* The back end for NVIDIA GPUs. */
+#include "generate.h"
+
+#include "provenance.h"
+
+#include <string.h>
+
+#define MAX_PRIVATE_BYTES (512 * KIB)
+#define MAX_STATIC_LOCAL_BYTES (48 * KIB)
+#define CLASSIC_PARAMETER_BYTES 4096
+
+static void annotate(LLVMValueRef entry, const char *key, uint32_t value)
+{
+    LLVMValueRef node = LLVMMDNode(VALUES(entry, LLVMMDString(key, (unsigned)strlen(key)), number(I32, value)));
+    LLVMAddNamedMetadataOperand(module, "nvvm.annotations", node);
+}
+
+static LLVMValueRef dynamic_shared_memory(void)
+{
+    static const char name[] = "argument_local_memory";
+    LLVMValueRef memory = LLVMGetNamedGlobal(module, name);
+    if (!memory) {
+        memory = LLVMAddGlobalInAddressSpace(module, LLVMArrayType2(I8, 0), name, SPACE_LOCAL);
+        LLVMSetAlignment(memory, LOCAL_ALIGNMENT);
+    }
+    return memory;
+}
+
+static void begin_entry(struct launch *launch)
+{
+    struct kernel *kernel = launch->kernel;
+    LLVMTypeRef type = LLVMFunctionType(LLVMVoidType(), TYPES(pointer_type(SPACE_GENERIC)), false);
+    LLVMValueRef entry = kernel->entry = LLVMAddFunction(module, kernel->code.symbol, type);
+    LLVMTypeRef block = LLVMArrayType2(I8, kernel->info.block_size);
+    LLVMAddAttributeAtIndex(entry, 1, LLVMCreateTypeAttribute(LLVMGetGlobalContext(), attribute_kind("byval"), block));
+    add_attribute(entry, 1, "align", 16);
+    annotate(entry, "kernel", 1);
+
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlock(entry, ""));
+    launch->block = LLVMGetParam(entry, 0);
+    launch->argument_local_memory = dynamic_shared_memory();
+    for (int d = 0; d < 3; d++) {
+        uint32_t required = kernel->info.required_size[d];
+        if (required)
+            annotate(entry, format_string("maxntid%c", "xyz"[d]), required);
+        launch->local_id[d] = build_call(format_string("llvm.nvvm.read.ptx.sreg.tid.%c", "xyz"[d]), I32, NULL, 0);
+        launch->group_id[d] = build_call(format_string("llvm.nvvm.read.ptx.sreg.ctaid.%c", "xyz"[d]), I32, NULL, 0);
+        if (required)
+            set_metadata(launch->local_id[d], "range", VALUES(number(I32, 0), number(I32, required)));
+    }
+}
+
+/* It orders global memory too, among the group. */
+static void build_barrier(void)
+{
+    build_call("llvm.nvvm.barrier0", LLVMVoidType(), NULL, 0);
+}
+
+static LLVMValueRef build_is_in(const struct launch *launch, LLVMValueRef pointer, enum address_space space)
+{
+    (void)launch;
+    return build_call(space == SPACE_LOCAL ? "llvm.nvvm.isspacep.shared" : "llvm.nvvm.isspacep.local", I1,
+                      VALUES(pointer));
+}
+
+static LLVMValueRef as_global(LLVMValueRef pointer)
+{
+    return LLVMBuildIntToPtr(builder, LLVMBuildPtrToInt(builder, pointer, I64, ""), pointer_type(SPACE_GLOBAL), "");
+}
+
+static void move_constant_variables(void)
+{
+    for (LLVMValueRef old = LLVMGetFirstGlobal(module), next; old; old = next) {
+        next = LLVMGetNextGlobal(old);
+        if (space_of(old) != SPACE_CONSTANT)
+            continue;
+        LLVMValueRef moved = LLVMAddGlobalInAddressSpace(module, LLVMGlobalGetValueType(old), "table", SPACE_GLOBAL);
+        LLVMSetInitializer(moved, LLVMGetInitializer(old));
+        LLVMSetLinkage(moved, LLVMInternalLinkage);
+        LLVMSetAlignment(moved, variable_alignment(old));
+        LLVMReplaceAllUsesWith(old, LLVMConstIntToPtr(LLVMConstPtrToInt(moved, I64), LLVMTypeOf(old)));
+        LLVMDeleteGlobal(old);
+    }
+}
+
+/* Buffers cannot be put into the GPU's constant bank, and one pointer may lead to a buffer or to a table. So constant
+ * pointers hold global addresses. This comes after optimization, which can then still look into the tables. */
+static void load_constants_from_global(LLVMValueRef instruction)
+{
+    unsigned operands[2], count = address_operands(instruction, operands);
+    LLVMValueRef source = count ? LLVMGetOperand(instruction, operands[count - 1]) : NULL;
+    if (!source || space_of(source) != SPACE_CONSTANT)
+        return;
+    LLVMPositionBuilderBefore(builder, instruction);
+    if (count == 2) {
+        LLVMBuildMemCpy(builder, LLVMGetOperand(instruction, 0), 1, as_global(source), 1,
+                        LLVMGetOperand(instruction, 2));
+        LLVMInstructionEraseFromParent(instruction);
+        return;
+    }
+    LLVMSetOperand(instruction, operands[0], as_global(source));
+    if (LLVMIsALoadInst(instruction) && !LLVMGetVolatile(instruction))
+        set_metadata(instruction, "invariant.load", NULL, 0);
+}
+
+static void check_limits(const struct launch *launch)
+{
+    uint64_t private_bytes = 0, local_bytes = 0;
+    for (LLVMValueRef at = first_instruction(launch->kernel->entry); at; at = next_instruction(at))
+        private_bytes += LLVMIsAAllocaInst(at) ? variable_size(at) : 0;
+    struct list variables = reach_of(launch->kernel->entry).local_variables;
+    for (size_t i = 0; i < variables.count; i++)
+        local_bytes += variable_size(variables.items[i]);
+    const char *name = launch->kernel->info.name;
+    if (private_bytes > MAX_PRIVATE_BYTES)
+        fail("kernel '%s' needs more than the GPU's limit of %zu KiB of private memory", name, MAX_PRIVATE_BYTES / KIB);
+    if (local_bytes > MAX_STATIC_LOCAL_BYTES)
+        fail("kernel '%s' has more than the GPU's limit of %zu KiB of local variables", name,
+             MAX_STATIC_LOCAL_BYTES / KIB);
+}
+
+/* The CUDA driver compiles PTX for any later GPU, but refuses a PTX version that is newer than itself. */
+static LLVMTargetMachineRef choose_machine(const struct generation *generation)
+{
+    static const struct {
+        uint32_t sm, ptx;
+    } known[] = {{90, 78}, {89, 78}, {86, 71}, {80, 70}, {75, 65}, {70, 65}, {61, 65}, {60, 65}, {52, 65}, {50, 65}};
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(known) && known[i].sm > generation->target->sm)
+        i++;
+    uint32_t ptx = known[i].ptx;
+    for (size_t k = 0; k < generation->launch_count; k++)
+        if (generation->launches[k].kernel->info.block_size > CLASSIC_PARAMETER_BYTES)
+            ptx = 81;
+    return make_machine("nvptx64-nvidia-cuda", format_string("sm_%u", known[i].sm), format_string("+ptx%u", ptx),
+                        LLVMCodeGenLevelAggressive);
+}
+
+static struct bytes finish(const struct generation *generation)
+{
+    LLVMTargetMachineRef machine = choose_machine(generation);
+    retarget(machine);
+    run_passes("function(sroa),default<O3>", machine);
+    for (size_t i = 0; i < generation->launch_count; i++)
+        check_limits(&generation->launches[i]);
+
+    move_constant_variables();
+    struct list functions = defined_functions();
+    for (size_t f = 0; f < functions.count; f++) {
+        struct list code = instructions_of(functions.items[f]);
+        for (size_t i = 0; i < code.count; i++)
+            load_constants_from_global(code.items[i]);
+    }
+    return emit_code(machine, LLVMAssemblyFile);
+}
+
+const struct back_end ptx_back_end = {
+    .library = LIBRARY_PTX,
+    .quick_budget = 20000,
+    .tuned_budget = 20000,
+    .begin_entry = begin_entry,
+    .build_barrier = build_barrier,
+    .build_is_in = build_is_in,
+    .finish = finish,
+};
