@@ -11,7 +11,26 @@ HELPER float4 saturate(float4 x)
     return x < 1 ? x : (float4)1;
 }
 
-HELPER float4 small_integer_to_float(int4 x)
+/* Weighed with UNSIGNED_GAIN, an unsigned level of 1 becomes UNSIGNED_UNIT. */
+#define UNSIGNED_GAIN 1.0F
+#define UNSIGNED_UNIT 1.0F
+
+HELPER float4 unsigned_levels(uint4 channels)
 {
-    return CONVERT(float4, x);
+    return CONVERT(float4, as_int4(channels));
+}
+
+/* The low byte of each lane. */
+HELPER uint pack_bytes(uint4 x)
+{
+    x &= 0xFF;
+    return x.s0 | x.s1 << 8 | x.s2 << 16 | x.s3 << 24;
+}
+
+/* The floor of x. NaN and what is far outside any image give some index that is still safe to add 1 to. */
+HELPER int floor_index(float x)
+{
+    x = __builtin_floorf(x);
+    x = x > -2 ? x : -2;
+    return (int)(x < 0x1p30F ? x : 0x1p30F);
 }

@@ -38,7 +38,7 @@ HELPER struct tap layer_tap(image_t image, int layer)
 
 HELPER struct tap layer_tap(image_t image, float layer)
 {
-    return layer_tap(image, to_index(__builtin_rintf(layer)));
+    return layer_tap(image, floor_index(__builtin_rintf(layer)));
 }
 
 /* The specification allows integer coordinates only with samplers that neither scale nor repeat them. */
@@ -67,7 +67,8 @@ HELPER struct tap nearest_tap(int coordinate, uint size, uint sampler)
     HELPER float4 nearest_levels(image_t image, struct shape shape, uint sampler, point at)      \
     {                                                                                            \
         struct texel texel = nearest_texel(image, shape, sampler, at);                           \
-        return READ(read_levels, image, texel);                                                  \
+        float4 levels = READ(read_levels, image, texel);                                         \
+        return is_unsigned_normalized(format_of(image)) ? levels * UNSIGNED_GAIN : levels;       \
     }
 
 NEAREST_TEXEL(int3)
@@ -86,14 +87,13 @@ HELPER float4 linear_levels(image_t image, struct shape shape, uint sampler, flo
     float4 sum = -0.0F; /* adding to it changes nothing */
 #pragma unroll
     for (uint corner = 0; corner < 1U << shape.axes; corner++) {
-        float weight = 1;
+        float weight = full_weight(format_of(image));
         struct texel texel = {side(x, corner & 1, &weight), ONLY_TAP, shape.array ? layer_tap(image, at.z) : ONLY_TAP};
         if (shape.axes >= 2)
             texel.y = side(y, corner & 2, &weight);
         if (shape.axes == 3)
             texel.z = side(z, corner & 4, &weight);
-        float4 levels = READ(read_levels, image, texel);
-        sum = corner ? MAD(levels, weight, sum) : levels * weight;
+        sum = MAD(READ(read_levels, image, texel), weight, sum);
     }
     return sum;
 }

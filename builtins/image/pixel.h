@@ -58,6 +58,11 @@ HELPER bool is_floating(struct format format)
     return is_among(format, TYPE(FLOAT) | TYPE(HALF_FLOAT));
 }
 
+HELPER bool is_unsigned_normalized(struct format format)
+{
+    return is_among(format, TYPE(UNORM_INT8) | TYPE(UNORM_INT16));
+}
+
 /* The greatest value of an integer channel, which stands for 1 in a normalized one. */
 HELPER uint greatest_level(struct format format)
 {
@@ -119,10 +124,9 @@ HELPER uint4 unpack(uint4 words, struct format format)
 HELPER uint4 pack(uint4 channels, struct format format)
 {
     uint bits = channel_bits(format);
-    channels &= UINT_MAX >> (32 - bits);
     if (bits == 8)
-        return (uint4)(channels.x | channels.y << 8 | channels.z << 16 | channels.w << 24, 0, 0, 0);
-    return bits == 16 ? (uint4)(channels.even | channels.odd << 16, 0, 0) : channels;
+        return (uint4)(pack_bytes(channels), 0, 0, 0);
+    return bits == 16 ? (uint4)((channels.even & 0xFFFF) | channels.odd << 16, 0, 0) : channels;
 }
 
 /* Between the order of memory and red, green, blue, alpha, either way. */
@@ -135,13 +139,22 @@ HELPER float4 levels_of(uint4 words, struct format format)
         return as_float4(channels);
     if (format.type == CLK_HALF_FLOAT)
         return from_half(CONVERT(ushort4, channels));
+    if (is_unsigned_normalized(format))
+        return unsigned_levels(channels);
     /* The least signed level has no opposite, and also means -1. */
-    return small_integer_to_float(__builtin_elementwise_max(as_int4(channels), (int4)-greatest_level(format)));
+    return CONVERT(float4, __builtin_elementwise_max(as_int4(channels), (int4)-greatest_level(format)));
 }
 
-HELPER float4 float_color(float4 levels, struct format format)
+/* What the weights of one sample add up to. */
+HELPER float full_weight(struct format format)
 {
-    float4 color = is_floating(format) ? levels : levels * (1.0F / greatest_level(format));
+    return is_unsigned_normalized(format) ? UNSIGNED_GAIN : 1;
+}
+
+HELPER float4 float_color(float4 weighed, struct format format)
+{
+    float unit = is_unsigned_normalized(format) ? UNSIGNED_UNIT : 1;
+    float4 color = is_floating(format) ? weighed : weighed * (1 / (unit * greatest_level(format)));
     color.w = channel_count(format) == 4 ? color.w : 1;
     return REORDER(color, format);
 }

@@ -2,8 +2,8 @@
  * sampler are, an index lies inside the image. */
 #pragma once
 
-#include "builtin.h"
 #include "compiler/abi.h"
+#include "image/pixel.h"
 
 struct tap {
     uint index;
@@ -23,7 +23,7 @@ HELPER uint addressing(uint sampler)
 
 HELPER struct tap tap_at(int index, uint size, uint sampler)
 {
-    uint inside = __builtin_elementwise_min((uint)__builtin_elementwise_max(index, 0), size - 1);
+    uint inside = __builtin_elementwise_max(__builtin_elementwise_min(index, (int)size - 1), 0);
     return (struct tap){inside, addressing(sampler) != CLK_ADDRESS_CLAMP || (uint)index < size};
 }
 
@@ -37,22 +37,16 @@ HELPER float position(float coordinate, uint size, uint sampler)
     return sampler & SAMPLER_NORMALIZED ? coordinate * (int)size : coordinate;
 }
 
-/* A whole number as an integer. NaN and what is far outside any image stay outside. */
-HELPER int to_index(float whole)
-{
-    return (int)__builtin_fminf(__builtin_fmaxf(whole, -2), 0x1p30F);
-}
-
 HELPER struct tap nearest_tap(float coordinate, uint size, uint sampler)
 {
-    int index = to_index(__builtin_floorf(position(coordinate, size, sampler)));
+    int index = floor_index(position(coordinate, size, sampler));
     return tap_at(addressing(sampler) == CLK_ADDRESS_REPEAT && index == size ? 0 : index, size, sampler);
 }
 
 HELPER struct taps linear_taps(float coordinate, uint size, uint sampler)
 {
     float center = position(coordinate, size, sampler) - 0.5F, whole = __builtin_floorf(center);
-    int low = to_index(whole), high = low + 1;
+    int low = floor_index(center), high = low + 1;
     if (addressing(sampler) == CLK_ADDRESS_REPEAT) {
         low = low < 0 ? size - 1 : low;
         high = high == size ? 0 : high;
