@@ -86,6 +86,7 @@ struct target {
 enum variant_flag {
     VARIANT_SHIFT_SVM = 1,   /* see launch_header.svm_shift; TARGET_HOST only */
     VARIANT_SMALL_RANGE = 2, /* no global offset, a single part, and fewer than 2^31 work-items in all */
+    VARIANT_FORCE_SIMD = 4,  /* for tests: vectorize as widely as the local size allows, whether it pays or not */
 };
 
 #define VARIANT_ALL_KERNELS UINT32_MAX

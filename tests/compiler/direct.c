@@ -132,13 +132,13 @@ int result_of(const struct module *module)
 
 const char *joined(const char *format, ...)
 {
-    struct text text = {0};
+    char *string;
     va_list arguments;
     va_start(arguments, format);
-    text_vprintf(&text, format, arguments);
+    EXPECT(vasprintf(&string, format, arguments) >= 0);
     va_end(arguments);
-    hold(text.data);
-    return text_string(&text);
+    hold(string);
+    return string;
 }
 
 const char *write_file(const char *folder, const char *name, const char *contents)

@@ -4,8 +4,6 @@
 #include <limits.h>
 #include <locale.h>
 
-#define BOTH_WAYS(tuned) for (int tuned = 0; tuned < 2; tuned++) // NOLINT(bugprone-macro-parentheses): a declaration
-
 TEST(a_reduction_passes_its_barriers)
 {
     const char *source = "void step(local uint *s, uint l, uint k) {\n"
@@ -21,8 +19,7 @@ TEST(a_reduction_passes_its_barriers)
                          "}\n";
     const struct module *module = build(NULL, source);
     const uint32_t *input = (void *)noise(3 * 128 * 4, 1);
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         uint32_t sums[3] = {0};
         run_kernel(module, (struct run){{3}, {128}, .tuned = tuned, .args = {input, sums, (void *)512}});
         for (int i = 0; i < 3 * 128; i++)
@@ -43,8 +40,7 @@ TEST(work_item_functions_take_any_dimension)
         "}\n";
     const struct module *module = build("-cl-std=CL3.0", source);
     const size_t groups[] = {2, 3, 2, 1}, local[] = {35, 2, 3, 1}, offset[] = {7, 1UL << 33, 5, 0};
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         uint64_t(*out)[4][8] = test_memory(70 * 6 * 6 * sizeof *out);
         run_kernel(module, (struct run){{2, 3, 2}, {35, 2, 3}, {7, 1UL << 33, 5}, tuned, .args = {out}});
         for (size_t i = 0; i < 70 * 6 * 6; i++) {
@@ -72,8 +68,7 @@ TEST(work_items_that_return_before_a_barrier_stay_out)
                          "  }\n"
                          "}\n";
     const struct module *module = build(NULL, source);
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         int out[64] = {0};
         run_kernel(module, (struct run){{1}, {64}, .tuned = tuned, .args = {out}});
         for (int l = 0; l < 64; l++)
@@ -118,8 +113,7 @@ TEST(a_jump_into_a_loop_works_with_barriers)
                          "  out[l] = v;\n"
                          "}\n";
     const struct module *module = build(NULL, source);
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         int out[16];
         run_kernel(module, (struct run){{1}, {16}, .tuned = tuned, .args = {out, &(int){1}}});
         for (int l = 0; l < 16; l++)
@@ -138,8 +132,7 @@ TEST(division_never_traps)
         "}\n";
     const struct module *module = build(NULL, source);
     static const int pairs[4][2] = {{7, 0}, {INT_MIN, -1}, {-7, 2}, {9, -1}};
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         int a[32][2];
         int64_t b[32];
         for (int i = 0; i < 32; i++)
@@ -169,8 +162,7 @@ TEST(large_private_arrays_stay_off_the_stack)
 TEST(vectors_need_no_more_alignment_than_malloc_gives)
 {
     const struct module *module = build(NULL, "kernel void k(global int16 *a) { a[get_global_id(0)] += 1; }");
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         int *numbers = (int *)(round_up((uintptr_t)test_memory(2048), 64) + 16);
         run_kernel(module, (struct run){{1}, {16}, .tuned = tuned, .args = {numbers}});
         EXPECT(numbers[0] == 1 && numbers[255] == 1);
@@ -240,8 +232,7 @@ TEST(shifted_svm_accesses_go_to_the_other_copy)
         struct node *next;
         int value, pad[29];
     };
-    BOTH_WAYS(tuned)
-    {
+    for (int tuned = 0; tuned < 2; tuned++) {
         struct node host[3] = {0}, copy[3] = {{&host[1], 3, {0}}, {NULL, 4, {0}}};
         int sum = 0;
         struct launch_header svm = {

@@ -9,7 +9,6 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -50,10 +49,6 @@ static void add_headers(struct reader *request, struct list *arguments)
     size_t count = wire_count(request);
     if (!count)
         return;
-    struct rlimit files;
-    if (!getrlimit(RLIMIT_NOFILE, &files))
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-
     struct text overlay = {0};
     text_printf(&overlay, "{\"version\": 0, \"use-external-names\": false, \"roots\": [");
     for (size_t i = 0; i < count; i++) {

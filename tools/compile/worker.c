@@ -110,6 +110,13 @@ static void limit_time(unsigned seconds)
     alarm(seconds);
 }
 
+static void lift_limit(int resource)
+{
+    struct rlimit limit;
+    if (!getrlimit(resource, &limit))
+        setrlimit(resource, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 static void (*job_to_do)(struct reader *request, struct text *results);
 
 static void *work(void *unused)
@@ -137,6 +144,9 @@ void worker_run(int socket, int directory, void (*job)(struct reader *request, s
     if (setpgid(0, 0))
         _exit(1);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    /* Clang's input and output are files, if only in memory, and each header takes one. */
+    lift_limit(RLIMIT_FSIZE);
+    lift_limit(RLIMIT_NOFILE);
     /* A folder that may not be entered holds no headers that could be read, either. */
     if (fchdir(directory))
         close(directory);

@@ -209,7 +209,7 @@ void build_group_function(const struct launch *launch, const struct simd *simd)
     struct kernel *kernel = launch->kernel;
     struct plan plan = plan_regions(kernel->entry);
     if (simd)
-        choose_widths(&plan, launch->local_size[0], *simd);
+        choose_widths(&plan, launch, *simd);
     plan_memory(&plan, launch);
     kernel->code.group_scratch = plan.group_bytes;
     kernel->code.item_scratch = plan.item_bytes;

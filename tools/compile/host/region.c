@@ -249,15 +249,66 @@ static LLVMBasicBlockRef build_edge(struct copier *copier, size_t from, size_t t
     return edge;
 }
 
+struct agreement {
+    LLVMValueRef all, none;
+};
+
+/* A linear value is compared with a uniform one, as in `if (id < n)`. Then the two outer lanes tell whether all agree.
+ */
+static bool agree_by_ends(struct emitter *emitter, LLVMValueRef condition, struct agreement *agreement)
+{
+    if (!LLVMIsAICmpInst(condition) || emitter->latest_in[value_number(emitter->flow, condition)] != emitter->copy)
+        return false;
+    LLVMValueRef operands[] = {LLVMGetOperand(condition, 0), LLVMGetOperand(condition, 1)};
+    bool swapped = shape_of(emitter, operands[0]).kind == SHAPE_UNIFORM;
+    struct shape shape = shape_of(emitter, operands[swapped]);
+    if (shape.kind != SHAPE_LINEAR || shape_of(emitter, operands[!swapped]).kind != SHAPE_UNIFORM ||
+        is_pointer(*operands))
+        return false;
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(condition);
+    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
+        if (shape.stride <= 0)
+            return false;
+        LLVMValueRef distance =
+            LLVMBuildSub(builder, first_lane(emitter, operands[!swapped]), first_lane(emitter, operands[swapped]), "");
+        LLVMValueRef span = number(LLVMTypeOf(distance), (uint64_t)shape.stride * (emitter->width - 1));
+        LLVMValueRef differ = LLVMBuildICmp(builder, LLVMIntUGT, distance, span, ""), never = number(I1, 0);
+        *agreement = predicate == LLVMIntEQ ? (struct agreement){never, differ} : (struct agreement){differ, never};
+        return true;
+    }
+    if (!(predicate >= LLVMIntSGT ? shape.no_signed_wrap : shape.no_unsigned_wrap))
+        return false;
+    LLVMValueRef first = copy_instruction(emitter, condition, NULL);
+    LLVMValueRef last = copy_instruction(emitter, condition, number(I32, emitter->width - 1));
+    /* Of the two ends, one implies the other. */
+    bool holds_for_large =
+        predicate == LLVMIntUGT || predicate == LLVMIntUGE || predicate == LLVMIntSGT || predicate == LLVMIntSGE;
+    bool holds_later = (holds_for_large != swapped) == (shape.stride > 0);
+    *agreement = (struct agreement){holds_later ? first : last, LLVMBuildNot(builder, holds_later ? last : first, "")};
+    return true;
+}
+
+static void branch_if(LLVMValueRef condition, LLVMBasicBlockRef target)
+{
+    LLVMBasicBlockRef otherwise = new_block();
+    LLVMBuildCondBr(builder, condition, target, otherwise);
+    LLVMPositionBuilderAtEnd(builder, otherwise);
+}
+
 static void emit_divergent_branch(struct copier *copier, size_t at)
 {
     const size_t *successors = copier->flow->blocks[at].successors;
-    LLVMValueRef condition = branch_condition(copier, at), bits = build_bits(condition);
-    LLVMBasicBlockRef mixed = new_block();
-    LLVMValueRef choice = LLVMBuildSwitch(builder, bits, mixed, 2);
-    LLVMAddCase(choice, LLVMConstAllOnes(LLVMTypeOf(bits)), build_edge(copier, at, successors[0]));
-    LLVMAddCase(choice, LLVMConstNull(LLVMTypeOf(bits)), build_edge(copier, at, successors[1]));
-    LLVMPositionBuilderAtEnd(builder, mixed);
+    LLVMValueRef condition = NULL;
+    struct agreement agreement;
+    if (!agree_by_ends(copier->emitter, LLVMGetCondition(last_instruction(copier->flow, at)), &agreement)) {
+        condition = branch_condition(copier, at);
+        LLVMValueRef bits = build_bits(condition), all = LLVMConstAllOnes(LLVMTypeOf(bits));
+        agreement =
+            (struct agreement){LLVMBuildICmp(builder, LLVMIntEQ, bits, all, ""), LLVMBuildIsNull(builder, bits, "")};
+    }
+    branch_if(agreement.none, build_edge(copier, at, successors[1]));
+    branch_if(agreement.all, build_edge(copier, at, successors[0]));
+    condition = condition ? condition : branch_condition(copier, at);
     send_lanes(copier, at, successors[0], condition);
     send_lanes(copier, at, successors[1], LLVMBuildNot(builder, condition, ""));
     move_on(copier, at);

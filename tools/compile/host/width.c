@@ -137,8 +137,10 @@ static double region_cost(const struct model *model, const struct region *region
     return total / model->width;
 }
 
-void choose_widths(struct plan *plan, uint32_t row, struct simd simd)
+void choose_widths(struct plan *plan, const struct launch *launch, struct simd simd)
 {
+    uint32_t row = launch->local_size[0];
+    bool forced = launch->variant->flags & VARIANT_FORCE_SIMD;
     if (plan->flow.irreducible || plan->tracks_items || plan->flow.value_count > MAX_VECTOR_VALUES)
         return;
     double *best = NEW_ARRAY(double, plan->region_count);
@@ -150,7 +152,7 @@ void choose_widths(struct plan *plan, uint32_t row, struct simd simd)
         struct model model = {&plan->flow, &divergence, width, simd};
         for (size_t i = 0; i < plan->region_count; i++) {
             double cost = region_cost(&model, &plan->regions[i]);
-            if (width == 1 || cost < 0.9 * best[i]) {
+            if (width == 1 || cost < (forced ? INFINITY : 0.9 * best[i])) {
                 best[i] = cost;
                 plan->regions[i].width = width;
                 plan->max_width = (unsigned)max_size(plan->max_width, width);
