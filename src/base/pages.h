@@ -1,0 +1,20 @@
+/* Virtual memory for users' data. Sizes are multiples of the page size. NULL or false means that there is none. */
+#pragma once
+
+#include "base/util.h"
+
+#define PAGE (4 * KIB)
+#define HUGE_PAGE (2 * MIB)
+
+/* Zeroed, untouched, and in huge pages where it is large enough. */
+void *pages_map(size_t size);
+void pages_unmap(void *address, size_t size);
+/* Has all threads take the page faults, which one thread would take many times more slowly. Keeps the contents. */
+void pages_touch(void *address, size_t size);
+
+/* Addresses without memory, aligned to a huge page, and memory for a part of them. */
+void *pages_reserve(size_t size);
+bool pages_commit(void *address, size_t size);
+/* As pages_commit, but the same memory also appears at the address that is returned, until that is unmapped. */
+void *pages_commit_twice(void *address, size_t size);
+void pages_decommit(void *address, size_t size);

@@ -1,0 +1,16 @@
+/* The driver's threads. A task may block for as long as it likes: it gets an idle thread or a new one. */
+#pragma once
+
+#include <stdbool.h>
+
+struct task {
+    void (*run)(struct task *task);
+    struct task *next; /* for its owner, to collect tasks under a lock and start them after it */
+};
+
+/* If no thread can be had, the caller runs the task itself, so it must hold no lock that the task takes. */
+void task_start(struct task *task);
+void task_start_all(struct task *first);
+
+/* A detached thread with a stack for kernels, which takes none of the application's signals. */
+bool thread_start(void *(*run)(void *), void *argument);

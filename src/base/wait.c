@@ -1,0 +1,61 @@
+#include "base/wait.h"
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SECONDS (1000 * MILLISECONDS)
+
+static struct timespec to_timespec(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / SECONDS), (long)(nanoseconds % SECONDS)};
+}
+
+uint64_t now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * SECONDS + (uint64_t)time.tv_nsec;
+}
+
+void sleep_for(uint64_t nanoseconds)
+{
+    struct timespec time = to_timespec(nanoseconds);
+    nanosleep(&time, NULL);
+}
+
+void relax(uint64_t spun)
+{
+    if (spun > 3 * MICROSECONDS)
+        sched_yield();
+    else
+        __builtin_ia32_pause();
+}
+
+void bell_wait(struct bell *bell, unsigned count, uint64_t spin, uint64_t timeout)
+{
+    for (uint64_t start = now(), spun = 0; spun < spin; spun = now() - start) {
+        if (bell->rings != count)
+            return;
+        relax(spun);
+    }
+    struct timespec time = to_timespec(timeout);
+    bell->sleepers++;
+    syscall(SYS_futex, &bell->rings, FUTEX_WAIT_PRIVATE, count, timeout == FOREVER ? NULL : &time);
+    bell->sleepers--;
+}
+
+void bell_ring_for(struct bell *bell, unsigned sleepers)
+{
+    bell->rings++;
+    if (bell->sleepers)
+        syscall(SYS_futex, &bell->rings, FUTEX_WAKE_PRIVATE, sleepers);
+}
+
+void bell_ring(struct bell *bell)
+{
+    bell_ring_for(bell, INT_MAX);
+}
