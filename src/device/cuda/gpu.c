@@ -1,0 +1,168 @@
+/* Finding and opening GPUs, and their clocks. */
+#include "device/cuda/gpu.h"
+
+#include "base/heap.h"
+#include "base/wait.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define OLDEST_SM 50
+/* Times come as single-precision milliseconds since the reference, which must therefore stay recent. */
+#define CLOCK_LIFE (1000 * MILLISECONDS)
+
+cl_int gpu_status(int result, const char *doing)
+{
+    if (result == CUDA_SUCCESS)
+        return CL_SUCCESS;
+    bool kernel_fault = result == 700 || (result >= 710 && result <= 719);
+    return FAIL(CL_OUT_OF_RESOURCES, "%s on the GPU: %s (CUDA error %d)%s", doing, cuda_error_text(result), result,
+                kernel_fault ? "; a kernel has faulted, and this process cannot use that GPU any more" : "");
+}
+
+cl_int gpu_open(struct node *node)
+{
+    struct gpu *gpu = gpu_of_node(node);
+    int result = CUDA_SUCCESS;
+    pthread_mutex_lock(&gpu->lock);
+    if (!gpu->context) {
+        void *context;
+        result = cuda.cuCtxCreate(&context, 0, gpu->handle);
+        if (result == CUDA_SUCCESS) {
+            cuda.cuCtxPopCurrent(&(void *){NULL});
+            gpu->context = context;
+        }
+    }
+    pthread_mutex_unlock(&gpu->lock);
+    return gpu_status(result, "making a context");
+}
+
+static int set_clock(struct gpu *gpu)
+{
+    int result = CUDA_SUCCESS;
+    if (gpu->clock_time && now() - gpu->clock_time < CLOCK_LIFE)
+        return result;
+    if ((!gpu->clock_queue && (result = cuda.cuStreamCreate(&gpu->clock_queue, CUDA_STREAM_NON_BLOCKING))) ||
+        (!gpu->clock_event && (result = cuda.cuEventCreate(&gpu->clock_event, 0))) ||
+        (result = cuda.cuEventRecord(gpu->clock_event, gpu->clock_queue)) ||
+        (result = cuda.cuEventSynchronize(gpu->clock_event)))
+        return result;
+    gpu->clock_time = now();
+    return result;
+}
+
+bool gpu_read_times(struct node *node, void *const marks[2], uint64_t times[2])
+{
+    struct gpu *gpu = gpu_of_node(node);
+    float start = 0, duration = 0;
+    pthread_mutex_lock(&gpu->lock);
+    bool failed = ON_GPU(gpu, set_clock(gpu) || cuda.cuEventElapsedTime(&start, gpu->clock_event, marks[0]) ||
+                                  cuda.cuEventElapsedTime(&duration, marks[0], marks[1]));
+    times[0] = gpu->clock_time + (uint64_t)(int64_t)(start * 1e6);
+    times[1] = times[0] + (uint64_t)(duration * 1e6);
+    pthread_mutex_unlock(&gpu->lock);
+    return !failed;
+}
+
+static unsigned attribute(int handle, int which)
+{
+    int value = 0;
+    cuda.cuDeviceGetAttribute(&value, which, handle);
+    return (unsigned)value;
+}
+
+static void read_bus_file(int handle, const char *name, char *value, int size)
+{
+    char path[128];
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.0/%s", attribute(handle, CUDA_PCI_DOMAIN_ID),
+             attribute(handle, CUDA_PCI_BUS_ID), attribute(handle, CUDA_PCI_DEVICE_ID), name);
+    FILE *file = fopen(path, "re");
+    if (!file || !fgets(value, size, file))
+        *value = '\0';
+    value[strcspn(value, "\n")] = '\0';
+    if (file)
+        fclose(file);
+}
+
+static void describe_link(struct gpu *gpu)
+{
+    char speed[32], width[8];
+    read_bus_file(gpu->handle, "max_link_speed", speed, sizeof speed);
+    read_bus_file(gpu->handle, "max_link_width", width, sizeof width);
+    if (*speed >= '1' && *speed <= '9' && *width)
+        snprintf(gpu->device.link, sizeof gpu->device.link, "%s x%s", speed, width);
+    else
+        snprintf(gpu->device.link, sizeof gpu->device.link, "PCIe, of a speed that the system does not tell");
+}
+
+static cl_device_svm_capabilities svm_capabilities(const struct gpu *gpu)
+{
+    if (!attribute(gpu->handle, CUDA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED))
+        return 0;
+    if (!gpu->node.reads_pinned)
+        return CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
+    return CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
+           (attribute(gpu->handle, CUDA_PAGEABLE_MEMORY_ACCESS) ? CL_DEVICE_SVM_FINE_GRAIN_SYSTEM : 0) |
+           (attribute(gpu->handle, CUDA_HOST_NATIVE_ATOMIC_SUPPORTED) ? CL_DEVICE_SVM_ATOMICS : 0);
+}
+
+static void add_gpu(struct hardware *found, int handle)
+{
+    char name[96] = "";
+    size_t memory = 0;
+    unsigned sm =
+        attribute(handle, CUDA_COMPUTE_CAPABILITY_MAJOR) * 10 + attribute(handle, CUDA_COMPUTE_CAPABILITY_MINOR);
+    if (cuda.cuDeviceGetName(name, sizeof name, handle) || cuda.cuDeviceTotalMem(&memory, handle) || sm < OLDEST_SM ||
+        !attribute(handle, CUDA_UNIFIED_ADDRESSING)) {
+        text_printf(&found->status,
+                    "cuda: missing support for the GPU \"%s\"; Ferry needs compute capability 5.0 or later\n", name);
+        return;
+    }
+    struct gpu *gpu = heap_zeroed(1, sizeof *gpu);
+    if (!gpu)
+        return;
+    pthread_mutex_init(&gpu->lock, NULL);
+    gpu->handle = handle;
+    gpu->max_registers = (int)attribute(handle, CUDA_MAX_REGISTERS_PER_BLOCK);
+    gpu->node = (struct node){
+        .operations = &gpu_node_operations,
+        /* CUDA keeps some for the context, for code and for the kernels' stacks. */
+        .capacity = memory - min_size(memory / 8, GIB),
+        .reads_pinned = attribute(handle, CUDA_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM),
+        .owns_svm_addresses = true,
+    };
+    gpu->device = (struct device){
+        .kind = DEVICE_CUDA,
+        .node = &gpu->node,
+        .executor = &gpu_executor,
+        .target = {TARGET_PTX, sm},
+        .svm = svm_capabilities(gpu),
+        .units = attribute(handle, CUDA_MULTIPROCESSOR_COUNT),
+        .megahertz = attribute(handle, CUDA_CLOCK_RATE) / 1000,
+        .group_multiple = attribute(handle, CUDA_WARP_SIZE),
+        .local_bytes = attribute(handle, CUDA_MAX_SHARED_MEMORY_PER_BLOCK),
+        .cache_bytes = attribute(handle, CUDA_L2_CACHE_SIZE),
+        .corrects_errors = attribute(handle, CUDA_ECC_ENABLED),
+    };
+    for (int i = 0; i < 3; i++) {
+        gpu->device.max_group[i] = attribute(handle, CUDA_MAX_BLOCK_DIM_X + i);
+        gpu->device.max_grid[i] = attribute(handle, CUDA_MAX_GRID_DIM_X + i);
+    }
+    snprintf(gpu->device.name, sizeof gpu->device.name, "Ferry GPU (%s)", name);
+    describe_link(gpu);
+    hardware_add(found, &gpu->device);
+}
+
+void cuda_discover(struct hardware *found)
+{
+    static bool tried, started;
+    if (!tried)
+        started = cuda_start(&found->status);
+    tried = true;
+    int count = 0, handle;
+    if (started)
+        cuda.cuDeviceGetCount(&count);
+    for (int i = 0; i < count && found->device_count < MAX_DEVICES; i++)
+        if (cuda.cuDeviceGet(&handle, i) == CUDA_SUCCESS)
+            add_gpu(found, handle);
+}

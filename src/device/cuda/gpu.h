@@ -1,0 +1,49 @@
+/* What the files of the CUDA back end share. */
+#pragma once
+
+#include "device/cuda/api.h"
+#include "device/device.h"
+
+#include <pthread.h>
+
+enum { FILL_KERNELS = 4 };
+
+struct gpu {
+    struct device device;
+    struct node node;
+    int handle, max_registers;
+    /* A context of Ferry's own, current only during its calls, so that the application may use CUDA as it likes. */
+    void *context;
+
+    pthread_mutex_t lock; /* guards opening, and what follows */
+    void *fill_module, *fill_kernels[FILL_KERNELS];
+    /* An event whose time on the host's clock is known. */
+    void *clock_queue, *clock_event;
+    uint64_t clock_time;
+};
+
+static inline struct gpu *gpu_of_node(struct node *node)
+{
+    return CONTAINER_OF(node, struct gpu, node);
+}
+
+/* Evaluates CUDA calls with the GPU's context current, and gives their CUDA result. */
+#define ON_GPU(gpu, calls)                                   \
+    ({                                                       \
+        int result_ = cuda.cuCtxPushCurrent((gpu)->context); \
+        if (result_ == CUDA_SUCCESS) {                       \
+            result_ = (calls);                               \
+            cuda.cuCtxPopCurrent(&(void *){NULL});           \
+        }                                                    \
+        result_;                                             \
+    })
+
+/* A CUDA result as an OpenCL code, with the reason recorded. */
+cl_int gpu_status(int result, const char *doing);
+
+extern const struct node_operations gpu_node_operations;
+extern const struct executor gpu_executor;
+
+cl_int gpu_open(struct node *node);
+cl_int gpu_fill(struct node *node, void *queue, const struct fill *fill);
+bool gpu_read_times(struct node *node, void *const marks[2], uint64_t times[2]);

@@ -1,0 +1,43 @@
+#include "device/device.h"
+
+#include "base/machine.h"
+
+#include <pthread.h>
+
+struct node host_node = {.reads_pinned = true};
+static struct hardware all = {.nodes = {&host_node}, .node_count = 1};
+
+void hardware_add(struct hardware *found, struct device *device)
+{
+    found->devices[found->device_count++] = device;
+    struct node *node = device->node;
+    if (node == &host_node)
+        return;
+    node->index = (unsigned)found->node_count;
+    found->nodes[found->node_count++] = node;
+    if (settings()->memory_limit)
+        node->capacity = min_size(node->capacity, settings()->memory_limit);
+    /* A real GPU needs real pinning, and that serves `emulated` too. */
+    if (!found->pinner || (node->owns_svm_addresses && !found->pinner->owns_svm_addresses))
+        found->pinner = node;
+}
+
+static void discover(void)
+{
+    static void (*const back_ends[DEVICE_KINDS])(struct hardware *) = {
+        [DEVICE_CUDA] = cuda_discover,
+        [DEVICE_CPU] = cpu_discover,
+        [DEVICE_EMULATED] = emulated_discover,
+    };
+    host_node.capacity = machine()->memory;
+    const struct device_list *wanted = &settings()->devices;
+    for (size_t i = 0; i < wanted->count && all.device_count < MAX_DEVICES; i++)
+        back_ends[wanted->kinds[i]](&all);
+}
+
+const struct hardware *hardware(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, discover);
+    return &all;
+}
