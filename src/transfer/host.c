@@ -1,0 +1,50 @@
+#include "transfer/host.h"
+
+#include "base/machine.h"
+#include "base/pages.h"
+#include "base/parallel.h"
+
+struct job {
+    const struct copy *copy;
+    const struct fill *fill;
+    size_t bytes, piece;
+};
+
+size_t host_threads_for(size_t bytes)
+{
+    /* A thread wakes in about the time that another takes to copy this much. */
+    return max_size(1, bytes / (512 * KIB));
+}
+
+bool host_streams(size_t bytes)
+{
+    /* A virtual machine reports the whole processor's cache, of which it has a share. */
+    return bytes > min_size(machine()->cache / 2, 16 * MIB);
+}
+
+static void run_piece(void *argument, size_t index)
+{
+    const struct job *job = argument;
+    size_t from = index * job->piece, to = min_size(from + job->piece, job->bytes);
+    if (job->copy)
+        copy_range(job->copy, from, to, host_streams(job->bytes));
+    else
+        fill_range(job->fill, from, to, host_streams(job->bytes));
+}
+
+static void run(struct job job)
+{
+    /* Threads that share a fresh huge page would each fault it in. */
+    job.piece = job.bytes >= 4 * HUGE_PAGE * machine()->threads ? HUGE_PAGE : HOST_PIECE;
+    parallel_for(divide_up(job.bytes, job.piece), host_threads_for(job.bytes), run_piece, &job);
+}
+
+void host_copy(const struct copy *copy)
+{
+    run((struct job){.copy = copy, .bytes = extent_bytes(copy->extent)});
+}
+
+void host_fill(const struct fill *fill)
+{
+    run((struct job){.fill = fill, .bytes = extent_bytes(fill->extent)});
+}

@@ -1,0 +1,21 @@
+/* Which host memory is pinned, and so within reach of a device's DMA. Only memory whose lifetime the driver controls,
+ * or the API guarantees, is ever pinned: the same address can get new pages. */
+#pragma once
+
+#include "base/util.h"
+
+/* False where pinned memory is scarce, or the range overlaps one that is pinned. Callers then do without. */
+bool pin(void *address, size_t size);
+void unpin(void *address);
+/* Transfers stop relying on this range, whose owner may be about to free it. It must still be unpinned. */
+void pinned_distrust(void *address);
+
+/* Fresh pinned pages, or NULL. */
+void *pinned_allocate(size_t size);
+void pinned_release(void *address, size_t size);
+/* The same, write-combined: fast for a device to read, very slow for the host to read. */
+void *combined_allocate(size_t size);
+void combined_release(void *address, size_t size);
+
+bool is_pinned(const void *address, size_t size);
+size_t pinned_total(void);
