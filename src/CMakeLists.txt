@@ -8,7 +8,16 @@ function(ferry_layer name)
 endfunction()
 
 ferry_layer(base Threads::Threads ${CMAKE_DL_LIBS})
-file(GLOB compiler_sources CONFIGURE_DEPENDS compiler/*.c)
-if(compiler_sources)
-  ferry_layer(compiler ferry_base m)
-endif()
+ferry_layer(compiler ferry_base m)
+ferry_layer(device ferry_compiler)
+ferry_layer(transfer ferry_device)
+ferry_layer(memory ferry_transfer)
+ferry_layer(runtime ferry_memory)
+
+# The driver's threads never end, so it must stay loaded. Its calls to its own entry points must not reach the loader's.
+file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
+add_library(ferrycl SHARED ${api_sources})
+target_link_libraries(ferrycl PRIVATE ferry_runtime)
+target_link_options(ferrycl PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map
+                                    LINKER:-Bsymbolic LINKER:-z,nodelete LINKER:-z,defs)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/ferry.icd CONTENT "$<TARGET_FILE:ferrycl>\n")

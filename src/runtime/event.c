@@ -1,0 +1,168 @@
+#include "runtime/event.h"
+
+#include "base/heap.h"
+#include "runtime/lane.h"
+
+struct event_callback {
+    struct callback callback;
+    struct event_callback *next;
+    cl_event event; /* held once the callback is due */
+    cl_int status;  /* the trigger, and then what the function is told */
+    event_notifier function;
+    void *data;
+};
+
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static atomic_uint callbacks_waiting;
+
+void scheduler_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void scheduler_unlock(struct followup *followup)
+{
+    pthread_mutex_unlock(&lock);
+    if (!followup)
+        return;
+    task_start_all(followup->tasks);
+    callbacks_post(followup->callbacks);
+    *followup = (struct followup){0};
+}
+
+static void unlock_after_fork(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+    pthread_atfork(NULL, NULL, unlock_after_fork);
+}
+
+static void run_callback(struct callback *callback)
+{
+    struct event_callback *call = CONTAINER_OF(callback, struct event_callback, callback);
+    call->function(call->event, call->status, call->data);
+    object_drop(call->event);
+    free(call);
+}
+
+void event_advance(cl_event event, cl_int status, struct followup *followup)
+{
+    event->status = status;
+    for (struct event_callback *call; (call = event->callbacks) && call->status >= status;) {
+        event->callbacks = call->next;
+        callbacks_waiting--;
+        call->event = object_hold(event);
+        if (status < 0)
+            call->status = status;
+        *(followup->callbacks ? &followup->last_callback->next : &followup->callbacks) = &call->callback;
+        followup->last_callback = &call->callback;
+    }
+}
+
+void event_mark_issued(cl_event event, cl_int outcome, struct fence fence, struct followup *followup)
+{
+    event->outcome = outcome;
+    event->fence = fence;
+    event->issued = true;
+    /* The chain has the newest first, and older commands should start first. */
+    struct dependency *oldest = NULL;
+    for (struct dependency *dependency; (dependency = event->dependents); oldest = dependency) {
+        event->dependents = dependency->next;
+        dependency->next = oldest;
+    }
+    for (; oldest; oldest = oldest->next)
+        if (--oldest->command->unissued_dependencies == 0)
+            lane_add_ready(oldest->command, followup);
+}
+
+void event_destroy(struct object *object)
+{
+    cl_event event = (cl_event)object;
+    for (struct event_callback *call; (call = event->callbacks); callbacks_waiting--) {
+        event->callbacks = call->next;
+        free(call);
+    }
+    object_drop(event->queue);
+}
+
+cl_int user_event_create(cl_context context, cl_event *event)
+{
+    *event = object_create(sizeof **event, KIND_EVENT, context, event_destroy);
+    if (!*event)
+        return OUT_OF_MEMORY();
+    (*event)->type = CL_COMMAND_USER;
+    (*event)->status = CL_SUBMITTED;
+    return CL_SUCCESS;
+}
+
+cl_int user_event_set(cl_event event, cl_int status)
+{
+    struct followup followup = {0};
+    object_hold(event); /* a waiter may release it as soon as it is set */
+    scheduler_lock();
+    bool first = !event->issued;
+    if (first) {
+        event_advance(event, status, &followup);
+        event_mark_issued(event, status, (struct fence){0}, &followup);
+    }
+    scheduler_unlock(&followup);
+    bell_ring(&event->changed);
+    object_drop(event);
+    REQUIRE(first, CL_INVALID_OPERATION, "the user event's status has been set before");
+    return CL_SUCCESS;
+}
+
+cl_int event_wait(cl_event event)
+{
+    if (event->status <= CL_COMPLETE)
+        return event->status;
+    WAIT_UNTIL(&event->changed, event->issued);
+    if (event->lane) {
+        fence_wait(event->fence);
+        lane_retire(event->lane, true);
+    }
+    WAIT_UNTIL(&event->changed, event->status <= CL_COMPLETE);
+    return event->status;
+}
+
+cl_int event_status(cl_event event)
+{
+    bool over = event->status > CL_COMPLETE && event->issued && fence_poll(event->fence) != CL_RUNNING;
+    return over ? event_wait(event) : event->status;
+}
+
+cl_int event_add_callback(cl_event event, cl_int trigger, event_notifier function, void *data)
+{
+    struct event_callback *call = heap_alloc(sizeof *call);
+    if (!call)
+        return OUT_OF_MEMORY();
+    *call =
+        (struct event_callback){.callback.run = run_callback, .status = trigger, .function = function, .data = data};
+    scheduler_lock();
+    cl_int status = event->status;
+    if (status > trigger) {
+        /* In the order in which they fall due. */
+        struct event_callback **place = &event->callbacks;
+        while (*place && (*place)->status >= trigger)
+            place = &(*place)->next;
+        call->next = *place;
+        *place = call;
+        callbacks_waiting++;
+    }
+    scheduler_unlock(NULL);
+    if (status > trigger) {
+        lanes_look_again();
+    } else {
+        free(call);
+        function(event, status < 0 ? status : trigger, data);
+    }
+    return CL_SUCCESS;
+}
+
+unsigned event_callbacks_waiting(void)
+{
+    return callbacks_waiting;
+}

@@ -1,0 +1,207 @@
+#include "runtime/executable.h"
+
+#include "base/heap.h"
+#include "base/wait.h"
+
+#include <string.h>
+
+struct loaded_code {
+    struct loaded_code *next;
+    struct variant variant;
+    bool any_group;
+    void *loaded;
+    struct function functions[]; /* one, or one for each kernel */
+};
+
+static void unload(const struct executable *executable, struct loaded_code *list)
+{
+    for (struct loaded_code *next; list; list = next) {
+        next = list->next;
+        if (list->loaded)
+            executable->device->executor->unload(executable->device, list->loaded);
+        free(list);
+    }
+}
+
+static cl_int load_code(const struct executable *executable, const struct code *code, struct loaded_code *into,
+                        struct text *log)
+{
+    struct device *device = executable->device;
+    TRY(device->executor->load(device, code, into->any_group, &into->loaded, log));
+    if (into->variant.kernel != VARIANT_ALL_KERNELS)
+        return device->executor->find(device, into->loaded, &code->kernels[into->variant.kernel], into->functions);
+    for (uint32_t i = 0; i < executable->module->kernel_count; i++)
+        TRY(device->executor->find(device, into->loaded, &code->kernels[i], &into->functions[i]));
+    return CL_SUCCESS;
+}
+
+static cl_int generate(const struct executable *executable, const struct variant *variant, bool any_group,
+                       struct loaded_code **list, struct text *log)
+{
+    size_t count = variant->kernel == VARIANT_ALL_KERNELS ? executable->module->kernel_count : 1;
+    struct loaded_code *made = heap_zeroed(1, sizeof *made + count * sizeof *made->functions);
+    if (!made)
+        return OUT_OF_MEMORY();
+    made->variant = *variant;
+    made->any_group = any_group;
+    struct code *code = NULL;
+    cl_int status = code_generate(executable->module, &executable->device->target, variant, &code, log);
+    if (status == CL_SUCCESS) {
+        status = load_code(executable, code, made, log);
+        code_free(code);
+    } else {
+        failure_record(status, "no code can be made for the device: %s", text_string(log));
+    }
+    if (status != CL_SUCCESS) {
+        unload(executable, made);
+        return status;
+    }
+    made->next = *list;
+    *list = made;
+    return CL_SUCCESS;
+}
+
+/* Program-scope variables live in the loaded code, so a program that has them gets one copy, fit for every launch. */
+static cl_int generate_whole(struct executable *executable, struct text *log)
+{
+    bool only_copy = executable->module->variable_bytes;
+    struct variant variant = {.kernel = VARIANT_ALL_KERNELS,
+                              .flags =
+                                  only_copy && executable->device->kind == DEVICE_EMULATED ? VARIANT_SHIFT_SVM : 0};
+    return generate(executable, &variant, only_copy, &executable->whole, log);
+}
+
+cl_int executable_create(struct device *device, struct module *module, struct executable **executable, struct text *log)
+{
+    struct executable *made = heap_zeroed(1, sizeof *made);
+    if (!made) {
+        module_free(module);
+        return OUT_OF_MEMORY();
+    }
+    *made = (struct executable){.references = 1, .device = device, .module = module, .lock = PTHREAD_MUTEX_INITIALIZER};
+    made->by_kernel = heap_zeroed(module->kernel_count, sizeof *made->by_kernel);
+    cl_int status = made->by_kernel ? CL_SUCCESS : OUT_OF_MEMORY();
+    if (status == CL_SUCCESS && module->kernel_count && (device->target.kind == TARGET_PTX || module->variable_bytes))
+        status = generate_whole(made, log);
+    if (status == CL_SUCCESS)
+        *executable = made;
+    else
+        executable_release(made);
+    return status;
+}
+
+struct executable *executable_retain(struct executable *executable)
+{
+    executable->references++;
+    return executable;
+}
+
+void executable_release(struct executable *executable)
+{
+    if (!executable || --executable->references)
+        return;
+    for (uint32_t i = 0; executable->by_kernel && i < executable->module->kernel_count; i++)
+        unload(executable, executable->by_kernel[i]);
+    unload(executable, executable->whole);
+    module_free(executable->module);
+    pthread_mutex_destroy(&executable->lock);
+    free(executable->by_kernel);
+    free(executable);
+}
+
+int executable_find_kernel(const struct executable *executable, const char *name)
+{
+    for (uint32_t i = 0; i < executable->module->kernel_count; i++)
+        if (!strcmp(executable->module->kernels[i].name, name))
+            return (int)i;
+    return -1;
+}
+
+size_t executable_group_limit(struct executable *executable, uint32_t kernel)
+{
+    return executable->whole ? executable->whole->functions[kernel].max_group : executable->device->max_group[0];
+}
+
+cl_int executable_private_bytes(struct executable *executable, uint32_t kernel, size_t *bytes)
+{
+    struct function *function;
+    TRY(executable_choose(executable, &(struct variant){.kernel = kernel}, 0, true, &function));
+    *bytes = function->private_bytes;
+    return CL_SUCCESS;
+}
+
+static bool assumes_arguments(const struct variant *variant)
+{
+    static const uint32_t nothing[VARIANT_ARGS];
+    return memcmp(variant->constants, nothing, sizeof nothing) != 0;
+}
+
+/* Making a variant takes about as long as a hundred milliseconds of generic code. */
+static bool repays_a_variant(const struct executable *executable, const struct variant *wanted, size_t items,
+                             size_t variants, const struct function *generic)
+{
+    if (generic && generic->nanoseconds_in_all > 50 * MILLISECONDS)
+        return true;
+    if (assumes_arguments(wanted))
+        return items >= 1 << 18 && variants < 16;
+    /* The CPU needs code in any case, and a first variant costs little more than generic code would. */
+    return executable->device->target.kind == TARGET_HOST &&
+           (items >= 1 << 16 ? variants < 4 : items >= 1024 && !variants);
+}
+
+static struct function *find(struct loaded_code *list, const struct variant *variant, size_t group)
+{
+    for (; list; list = list->next)
+        if (!memcmp(&list->variant, variant, sizeof *variant) && group <= list->functions->max_group)
+            return list->functions;
+    return NULL;
+}
+
+static cl_int choose_locked(struct executable *executable, const struct variant *known, size_t items, bool may_block,
+                            struct function **function)
+{
+    struct loaded_code **list = &executable->by_kernel[known->kernel];
+    size_t group = (size_t)known->local_size[0] * known->local_size[1] * known->local_size[2], variants = 0;
+    struct variant wanted = *known, plain = {.kernel = known->kernel, .flags = known->flags & VARIANT_SHIFT_SVM};
+    if (executable->device->target.kind == TARGET_PTX) {
+        wanted.flags = 0;
+        memset(wanted.local_size, 0, sizeof wanted.local_size);
+    }
+    if ((*function = find(*list, &wanted, group)))
+        return CL_SUCCESS;
+
+    struct function *generic = executable->whole ? &executable->whole->functions[known->kernel] : NULL;
+    if (!generic || group > generic->max_group)
+        generic = find(*list, &plain, group);
+    for (const struct loaded_code *code = *list; code; code = code->next)
+        variants += code->functions != generic;
+    bool special =
+        !executable->module->variable_bytes && repays_a_variant(executable, &wanted, items, variants, generic);
+    if (!special && (*function = generic))
+        return CL_SUCCESS;
+    if (!may_block)
+        return MUST_WAIT;
+
+    if (generic)
+        generic->nanoseconds_in_all = 0;
+    struct text log = {0};
+    cl_int status = generate(executable, special ? &wanted : &plain, false, list, &log);
+    if (status == CL_SUCCESS && group > (*list)->functions->max_group)
+        status = generate(executable, special ? &wanted : &plain, true, list, &log);
+    text_free(&log);
+    if (status != CL_SUCCESS && !generic)
+        return status == CL_BUILD_PROGRAM_FAILURE ? (failure_pending()->code = CL_OUT_OF_RESOURCES) : status;
+    failure_pending()->code = CL_SUCCESS;
+    *function = status == CL_SUCCESS ? (*list)->functions : generic;
+    return CL_SUCCESS;
+}
+
+cl_int executable_choose(struct executable *executable, const struct variant *known, size_t items, bool may_block,
+                         struct function **function)
+{
+    if ((may_block ? pthread_mutex_lock : pthread_mutex_trylock)(&executable->lock))
+        return MUST_WAIT;
+    cl_int status = choose_locked(executable, known, items, may_block, function);
+    pthread_mutex_unlock(&executable->lock);
+    return status;
+}
