@@ -14,6 +14,11 @@ ferry_layer(transfer ferry_device)
 ferry_layer(memory ferry_transfer)
 ferry_layer(runtime ferry_memory)
 
+# The layers from `transfer` up report to the observers, which read their structures: the one cycle.
+ferry_layer(observe ferry_runtime)
+target_link_libraries(ferry_transfer PUBLIC ferry_observe)
+set_target_properties(ferry_observe PROPERTIES LINK_INTERFACE_MULTIPLICITY 4)
+
 # The driver's threads never end, so it must stay loaded. Its calls to its own entry points must not reach the loader's.
 file(GLOB api_sources CONFIGURE_DEPENDS api/*.c)
 add_library(ferrycl SHARED ${api_sources})
