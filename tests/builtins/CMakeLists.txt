@@ -1,0 +1,1 @@
+ferry_test(builtins ferry_compiler)
