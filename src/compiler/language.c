@@ -97,5 +97,7 @@ void language_prelude(unsigned version, unsigned features, struct text *source)
         if (!(features & FEATURE_ALL_DEVICES_SCOPE))
             text_printf(source, "#undef " ALL_DEVICES_SCOPE "\n");
     }
+    /* Its NAN is no constant expression. */
+    text_printf(source, "#undef NAN\n#define NAN __builtin_nanf(\"\")\n");
     text_printf(source, "#line 1 \"program.cl\"\n");
 }

@@ -36,10 +36,17 @@ static const char *const expressions[] = {"(@E + @E)",
                                           "in[(g - @N) & 31]",
                                           "in[(l + @N) >> 4]",
                                           "in[(l + @N) & ~15]",
+                                          "in[clamp(@I, -3, 40)]",
+                                          "in[min(g - @N, 50u)]",
+                                          "in[@I % (int)(n * 9)]",
+                                          "in[@I / (int)(n * 9) * 50]",
+                                          "in[(g - @N) % (n * 11)]",
                                           "(l > 2 ? in[l - 3] : 0)",
                                           "(uint)((global const uchar *)in)[@I]",
                                           "vload4(0, in + 4 * @I).z",
                                           "own[@E % 5]",
+                                          "row[@U % 6]",
+                                          "row[@E % 6]",
                                           "v.y",
                                           "v[@E % 4]",
                                           "(uint)(wide >> 20)",
@@ -66,6 +73,8 @@ static const char *const simple_statements[] = {"@V = @E;",
                                                 "x = x % 50 + @N;",
                                                 "x = (int)l + @N;",
                                                 "u += @U;",
+                                                "row[@U % 6] += @E;",
+                                                "row[@E % 6] = @E;",
                                                 "vstore2(v.xz, 5 * items + item, out);"};
 static const char *const statements[] = {"if (@C) { @S }",
                                          "if (@C) { @S } else { @S }",
@@ -146,9 +155,9 @@ static const char frame[] =
     "  int y = get_local_id(1), x = g, own_id = y * get_local_size(0) + l;\n"
     "  int items = get_global_size(0) * get_global_size(1), item = y * get_global_size(0) + g - get_global_offset(0);\n"
     "  uint a = in[g], b = l, c = n, u = 1, own[5] = {a, 1, 2, 3, 4};\n"
-    "  uint4 v = a; ulong wide = g;\n"
+    "  uint row[6] = {5, 6, 7}; uint4 v = a; ulong wide = g;\n"
     "  @T\n"
-    "  out[12 * items + item] = a + 3 * b + 5 * c + 7 * u + x;\n"
+    "  out[12 * items + item] = a + 3 * b + 5 * c + 7 * u + x + row[b % 6];\n"
     "  out[13 * items + item] = v.x + 3 * v.y + 5 * v.z + 7 * v.w + wide + own[a % 5];\n"
     "}\n";
 

@@ -2,16 +2,6 @@
 
 enum { MAX_INTERLEAVING = 4 };
 
-LLVMTypeRef accessed_type(LLVMValueRef instruction)
-{
-    return LLVMTypeOf(LLVMIsAStoreInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction);
-}
-
-LLVMValueRef address_of(LLVMValueRef instruction)
-{
-    return LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL);
-}
-
 static bool has_whole_bytes(LLVMTypeRef type)
 {
     return bits_of(element_type(type)) == 8 * size_of(element_type(type));

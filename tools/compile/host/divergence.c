@@ -127,7 +127,7 @@ struct divergence find_divergence(const struct flow *flow, unsigned width)
                                : !width             ? SHAPE_VARYING
                                : i == ITEM_LOCAL_ID ? SHAPE_LINEAR
                                                     : SHAPE_UNIFORM;
-        result.shapes[i] = (struct shape){kind, kind == SHAPE_LINEAR, true, true, TEST_NOTHING};
+        result.shapes[i] = (struct shape){kind, kind == SHAPE_LINEAR, true, true, 0};
     }
     struct sweep sweep = {.flow = flow,
                           .result = &result,

@@ -82,8 +82,6 @@ bool is_elementwise_call(LLVMValueRef instruction);
 
 enum access_way { WAY_CONTIGUOUS, WAY_BROADCAST, WAY_INTERLEAVED, WAY_SCATTERED };
 
-LLVMTypeRef accessed_type(LLVMValueRef instruction);
-LLVMValueRef address_of(LLVMValueRef instruction);
 enum access_way access_way(LLVMValueRef instruction, struct shape address);
 LLVMValueRef emit_access(struct emitter *emitter, LLVMValueRef instruction);
 

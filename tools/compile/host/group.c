@@ -1,6 +1,7 @@
 #include "host/group.h"
 
 #include "host/emitter.h"
+#include "host/interleave.h"
 #include "host/width.h"
 #include "work_items.h"
 
@@ -150,7 +151,7 @@ static void make_homes(struct group *group)
         LLVMValueRef ir = plan->flow.values[v].ir;
         if (LLVMIsAAllocaInst(ir) && plan->private_place == PRIVATE_ON_STACK)
             group->homes[v] =
-                build_variable(LLVMArrayType2(I8, private_stride(ir) * plan->max_width), variable_alignment(ir));
+                build_variable(LLVMArrayType2(I8, private_size(ir) * plan->max_width), variable_alignment(ir));
         else if (LLVMIsAAllocaInst(ir))
             group->homes[v] = build_offset(group->parameters[ITEM_SCRATCH], number(I64, plan->offsets[v]));
         else if (plan->passages[v] == PASSAGE_SHARED && plan->flow.values[v].escapes)
@@ -176,6 +177,7 @@ static void set_up(struct group_builder *self, LLVMValueRef function)
     group->parameters[ITEM_SCRATCH] = LLVMGetParam(function, ARGUMENT_SCRATCH);
     group->parameters[ITEM_VARIABLES_SIZE] = number(I64, plan->variable_bytes);
     group->parameters[ITEM_SCRATCH_SIZE] = LLVMBuildAdd(builder, item_bytes, number(I64, plan->group_bytes), "");
+    group->parameters[ITEM_INTERLEAVING] = number(I64, plan->max_width);
     make_homes(group);
 }
 
@@ -207,6 +209,10 @@ static void emit_groups(struct group_builder *self, LLVMValueRef function)
 void build_group_function(const struct launch *launch, const struct simd *simd)
 {
     struct kernel *kernel = launch->kernel;
+    /* Across barriers, work-items keep their arrays in batches of the greatest width, which no vector may straddle. */
+    uint32_t row = launch->local_size[0];
+    if (simd && (!launch->reach.barriers || is_power_of_two(row) || (row && row % (simd->bytes / 2) == 0)))
+        interleave_private_arrays(kernel->entry);
     struct plan plan = plan_regions(kernel->entry);
     if (simd)
         choose_widths(&plan, launch, *simd);

@@ -21,7 +21,7 @@ static void guard_division(LLVMValueRef division, LLVMOpcode opcode)
     LLVMValueRef result =
         LLVMBuildBinOp(builder, opcode, dividend, LLVMBuildSelect(builder, unsafe, number(type, 1), divisor, ""), "");
     if (opcode == LLVMSDiv)
-        result = LLVMBuildSelect(builder, minus_one, LLVMBuildNeg(builder, dividend, ""), result, "");
+        result = LLVMBuildMul(builder, result, LLVMBuildSelect(builder, minus_one, divisor, number(type, 1), ""), "");
     replace_instruction(division, result);
 }
 

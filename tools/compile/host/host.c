@@ -22,7 +22,7 @@ static void begin_entry(struct launch *launch)
 {
     LLVMTypeRef pointer = pointer_type(SPACE_GENERIC);
     LLVMTypeRef parameters[ITEM_PARAMETERS] = {
-        pointer, pointer_type(SPACE_LOCAL), pointer, I64, I64, I64, I64, I64, I32, I32, I32};
+        pointer, pointer_type(SPACE_LOCAL), pointer, I64, I64, I64, I64, I64, I64, I32, I32, I32};
     LLVMValueRef entry = LLVMAddFunction(module, format_string("%s.item", launch->kernel->code.symbol),
                                          LLVMFunctionType(LLVMVoidType(), parameters, ITEM_PARAMETERS, false));
     launch->kernel->entry = entry;
@@ -134,7 +134,6 @@ static struct bytes finish(const struct generation *generation)
     for_each_function(guard_divisions);
     run_passes(effort->items, machine);
 
-    for_each_function(relax_alignment);
     struct simd simd = find_simd(features);
     for (const struct launch *launch = generation->launches; launch < generation->launches + generation->launch_count;
          launch++) {
@@ -142,6 +141,7 @@ static struct bytes finish(const struct generation *generation)
             shift_svm_accesses(launch);
         build_group_function(launch, generation->tuned ? &simd : NULL);
     }
+    for_each_function(relax_alignment);
     verify_module("internal compiler error");
     run_passes(effort->groups, machine);
     return emit_code(machine, LLVMObjectFile);

@@ -10,6 +10,7 @@ enum item_parameter {
     ITEM_SCRATCH,
     ITEM_VARIABLES_SIZE, /* local variables come first in the scratch memory, and private memory after them */
     ITEM_SCRATCH_SIZE,
+    ITEM_INTERLEAVING, /* the number of lanes in an interleaved array */
     ITEM_GROUP_ID,
     ITEM_LOCAL_ID = ITEM_GROUP_ID + 3,
     ITEM_PARAMETERS = ITEM_LOCAL_ID + 3

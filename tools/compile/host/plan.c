@@ -1,6 +1,7 @@
 #include "host/plan.h"
 
 #include "host/divergence.h"
+#include "host/interleave.h"
 
 #include <llvm-c/Target.h>
 
@@ -147,7 +148,7 @@ static enum private_place place_private_memory(const struct plan *plan, const st
     uint64_t total = 0;
     for (size_t v = ITEM_PARAMETERS; v < plan->flow.value_count; v++)
         if (LLVMIsAAllocaInst(plan->flow.values[v].ir))
-            total += min_size(private_stride(plan->flow.values[v].ir), 2 * MAX_PRIVATE_BYTES);
+            total += min_size(private_size(plan->flow.values[v].ir), 2 * MAX_PRIVATE_BYTES);
     if (total > MAX_PRIVATE_BYTES)
         fail("kernel '%s' needs more than the limit of %zu MiB of private memory", launch->kernel->info.name,
              MAX_PRIVATE_BYTES / MIB);
@@ -177,10 +178,9 @@ void plan_memory(struct plan *plan, const struct launch *launch)
     for (size_t v = ITEM_PARAMETERS; v < flow->value_count; v++) {
         LLVMValueRef ir = flow->values[v].ir;
         if (LLVMIsAAllocaInst(ir) && plan->private_place == PRIVATE_PER_LANE)
-            plan->offsets[v] =
-                reserve(&plan->group_bytes, private_stride(ir) * plan->max_width, variable_alignment(ir));
+            plan->offsets[v] = reserve(&plan->group_bytes, private_size(ir) * plan->max_width, variable_alignment(ir));
         else if (LLVMIsAAllocaInst(ir) && plan->private_place == PRIVATE_PER_ITEM)
-            plan->offsets[v] = reserve(&plan->item_bytes, private_stride(ir), variable_alignment(ir) / ITEM_ROUNDING);
+            plan->offsets[v] = reserve(&plan->item_bytes, private_size(ir), variable_alignment(ir) / ITEM_ROUNDING);
         else if (needed[v] && plan->passages[v] == PASSAGE_PER_ITEM)
             plan->offsets[v] = reserve(&plan->item_bytes, stored_size(LLVMTypeOf(ir)), 1);
     }

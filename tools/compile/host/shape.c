@@ -1,11 +1,13 @@
 #include "host/shape.h"
 
+#include "host/interleave.h"
+
 #include <stdlib.h>
 
 enum { MAX_LANES = 64 };
 #define MAX_STRIDE ((int64_t)1 << 48)
 
-static const struct shape uniform = {SHAPE_UNIFORM, 0, true, true, TEST_NOTHING}, varying = {.kind = SHAPE_VARYING};
+static const struct shape uniform = {SHAPE_UNIFORM, 0, true, true, 0}, varying = {.kind = SHAPE_VARYING};
 
 struct shape shape_in(const struct flow *flow, const struct shape *shapes, LLVMValueRef value)
 {
@@ -26,7 +28,7 @@ struct shape merge_shapes(struct shape a, struct shape b)
     if (kind == SHAPE_VARYING || a.stride != b.stride)
         return varying;
     return (struct shape){kind, a.stride, a.no_signed_wrap && b.no_signed_wrap,
-                          a.no_unsigned_wrap && b.no_unsigned_wrap, b.test};
+                          a.no_unsigned_wrap && b.no_unsigned_wrap, b.tests};
 }
 
 bool is_plain_access(LLVMValueRef instruction)
@@ -35,15 +37,20 @@ bool is_plain_access(LLVMValueRef instruction)
            LLVMGetOrdering(instruction) == LLVMAtomicOrderingNotAtomic;
 }
 
+LLVMTypeRef accessed_type(LLVMValueRef instruction)
+{
+    return LLVMTypeOf(LLVMIsAStoreInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction);
+}
+
+LLVMValueRef address_of(LLVMValueRef instruction)
+{
+    return LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL);
+}
+
 bool is_hint(LLVMValueRef instruction)
 {
     return calls(instruction, "llvm.lifetime") || calls(instruction, "llvm.assume") ||
            calls(instruction, "llvm.experimental.noalias");
-}
-
-uint64_t private_stride(LLVMValueRef alloca)
-{
-    return round_up(variable_size(alloca), variable_alignment(alloca));
 }
 
 /* Whether doing it once is the same as doing it for each work-item, given the same operands. */
@@ -109,7 +116,28 @@ static struct shape unwrapped(const struct rule *rule, bool is_signed, int64_t s
 {
     bool known = !rule->a.stride || (is_signed ? rule->a.no_signed_wrap : rule->a.no_unsigned_wrap);
     enum lane_test test = is_signed ? TEST_NO_SIGNED_WRAP : TEST_NO_UNSIGNED_WRAP;
-    return (struct shape){known ? rule->a.kind : SHAPE_LIKELY, stride, true, !is_signed, known ? TEST_NOTHING : test};
+    return (struct shape){known ? rule->a.kind : SHAPE_LIKELY, stride, true, !is_signed, known ? 0 : test};
+}
+
+/* For operations that have this stride over long stretches of their first operand: quotients, remainders and clamps.
+ * `stretch` is how long, where that is known. */
+static struct shape piecewise(const struct rule *rule, bool is_signed, int64_t stride, int64_t stretch)
+{
+    if (rule->b.kind != SHAPE_UNIFORM || (stretch && llabs(rule->a.stride) * rule->width > stretch))
+        return varying;
+    unsigned tests = unwrapped(rule, is_signed, stride).tests | TEST_ENDS;
+    return (struct shape){SHAPE_LIKELY, stride, is_signed || !stride, !is_signed || !stride, tests};
+}
+
+static struct shape divided(const struct rule *rule, LLVMOpcode opcode)
+{
+    int64_t divisor;
+    if (constant_operand(rule, &divisor) && divisor <= 0)
+        return varying;
+    /* Rows that are no multiple of the width break often. */
+    int64_t stretch = divisor % rule->width ? divisor / 8 + 1 : divisor;
+    bool remainder = opcode == LLVMSRem || opcode == LLVMURem;
+    return piecewise(rule, opcode == LLVMSDiv || opcode == LLVMSRem, remainder ? rule->a.stride : 0, stretch);
 }
 
 static struct shape shifted_right(const struct rule *rule, int64_t bits)
@@ -117,21 +145,28 @@ static struct shape shifted_right(const struct rule *rule, int64_t bits)
     if (bits < 1 || bits > 48)
         return varying;
     int64_t unit = (int64_t)1 << bits;
-    if (rule->a.stride % unit == 0)
-        return unwrapped(rule, opcode_of(rule->ir) == LLVMAShr, rule->a.stride / unit);
-    if (llabs(rule->a.stride) * rule->width <= unit)
-        return (struct shape){SHAPE_LIKELY, 0, true, true, TEST_SAME_RESULT};
-    return varying;
+    bool is_signed = opcode_of(rule->ir) == LLVMAShr;
+    return rule->a.stride % unit ? piecewise(rule, is_signed, 0, unit)
+                                 : unwrapped(rule, is_signed, rule->a.stride / unit);
 }
 
 static struct shape masked(const struct rule *rule, int64_t mask)
 {
-    int64_t span = rule->a.stride * (rule->width - 1);
-    if (span > 0 && mask >= span && is_power_of_two((size_t)mask + 1))
-        return (struct shape){SHAPE_LIKELY, rule->a.stride, true, true, TEST_WITHIN_MASK};
-    if (span > 0 && (int64_t)((uint64_t)mask & -(uint64_t)mask) > span)
-        return (struct shape){SHAPE_LIKELY, 0, true, true, TEST_SAME_RESULT};
-    return varying;
+    int64_t lowest_bit = (int64_t)((uint64_t)mask & -(uint64_t)mask);
+    if (mask <= 0 || mask == INT64_MAX || !is_power_of_two((size_t)mask + 1))
+        return lowest_bit > 0 ? piecewise(rule, false, 0, lowest_bit) : varying;
+    /* A wrap of the operand does not show in its low bits. */
+    struct shape low_bits = piecewise(rule, false, rule->a.stride, mask + 1);
+    return low_bits.kind == SHAPE_VARYING ? varying
+                                          : (struct shape){SHAPE_LIKELY, low_bits.stride, true, true, TEST_ENDS};
+}
+
+static struct shape clamped(const struct rule *rule)
+{
+    bool is_signed = calls(rule->ir, "llvm.smin.") || calls(rule->ir, "llvm.smax.");
+    if (!is_signed && !calls(rule->ir, "llvm.umin.") && !calls(rule->ir, "llvm.umax."))
+        return varying;
+    return piecewise(rule, is_signed, rule->a.stride, 0);
 }
 
 static struct shape address(const struct rule *rule)
@@ -180,6 +215,13 @@ static struct shape linear_result(const struct rule *rule)
         return constant_operand(rule, &constant) ? shifted_right(rule, constant) : varying;
     case LLVMAnd:
         return constant_operand(rule, &constant) ? masked(rule, constant) : varying;
+    case LLVMSDiv:
+    case LLVMUDiv:
+    case LLVMSRem:
+    case LLVMURem:
+        return divided(rule, opcode_of(rule->ir));
+    case LLVMCall:
+        return clamped(rule);
     case LLVMSExt:
         return unwrapped(rule, true, a.stride);
     case LLVMZExt:
@@ -201,7 +243,7 @@ static struct shape linear_result(const struct rule *rule)
         return address(rule);
     case LLVMSelect: {
         struct shape either = merge_shapes(b, shape_in(rule->flow, rule->shapes, LLVMGetOperand(rule->ir, 2)));
-        either.test = TEST_NOTHING;
+        either.tests = 0;
         return a.kind == SHAPE_UNIFORM ? either : varying;
     }
     default:

@@ -13,18 +13,19 @@ enum shape_kind {
 
 /* What makes a result linear, given that its first operand is. */
 enum lane_test {
-    TEST_NOTHING,
-    TEST_NO_SIGNED_WRAP,
-    TEST_NO_UNSIGNED_WRAP,
-    TEST_WITHIN_MASK,
-    TEST_SAME_RESULT, /* in the first lane and the last */
+    /* Of the operand, between the lanes. */
+    TEST_NO_SIGNED_WRAP = 1,
+    TEST_NO_UNSIGNED_WRAP = 2,
+    /* The results of the outer lanes are as far apart as the stride says, which for some operations settles the rest.
+     */
+    TEST_ENDS = 4,
 };
 
 struct shape {
     enum shape_kind kind;
     int64_t stride;
     bool no_signed_wrap, no_unsigned_wrap; /* between the lanes */
-    enum lane_test test;
+    unsigned tests;
 };
 
 /* `shapes` has an element for each value. */
@@ -37,7 +38,8 @@ struct shape shape_of_result(const struct flow *flow, const struct shape *shapes
 
 /* Whether it is a load or store that is neither atomic nor volatile. */
 bool is_plain_access(LLVMValueRef instruction);
+/* Of a load or store. */
+LLVMTypeRef accessed_type(LLVMValueRef instruction);
+LLVMValueRef address_of(LLVMValueRef instruction);
 /* Whether it only tells the optimizer something. */
 bool is_hint(LLVMValueRef instruction);
-/* The room that each work-item's copy of a private variable takes. */
-uint64_t private_stride(LLVMValueRef alloca);

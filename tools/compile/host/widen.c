@@ -1,6 +1,7 @@
 /* Lanes that are masked off hold garbage. So nothing here keeps a flag that would make garbage into poison that
  * spreads, or lets garbage trap. */
 #include "host/emitter.h"
+#include "host/interleave.h"
 
 #include <string.h>
 
@@ -247,6 +248,15 @@ static LLVMValueRef widen(struct emitter *emitter, LLVMValueRef ir)
     }
 }
 
+/* The result for one lane of an operation with two operands, the second of which is uniform or the first lane's. */
+static LLVMValueRef build_for_lane(struct emitter *emitter, LLVMValueRef ir, LLVMValueRef a)
+{
+    LLVMValueRef b = first_lane(emitter, LLVMGetOperand(ir, 1));
+    if (LLVMIsACallInst(ir))
+        return LLVMBuildCall2(builder, LLVMGetCalledFunctionType(ir), callee_of(ir), VALUES(a, b), "");
+    return LLVMBuildBinOp(builder, opcode_of(ir) == LLVMOr ? LLVMAdd : opcode_of(ir), a, b, "");
+}
+
 static LLVMValueRef build_first_lane(struct emitter *emitter, LLVMValueRef ir, struct shape shape)
 {
     LLVMOpcode opcode = opcode_of(ir);
@@ -255,42 +265,42 @@ static LLVMValueRef build_first_lane(struct emitter *emitter, LLVMValueRef ir, s
     if (opcode == LLVMSelect || opcode == LLVMFreeze)
         return copy_instruction(emitter, ir, NULL);
     LLVMValueRef a = first_lane(emitter, LLVMGetOperand(ir, 0));
-    if (LLVMIsACastInst(ir))
-        return LLVMBuildCast(builder, opcode == LLVMZExt && !shape.no_unsigned_wrap ? LLVMSExt : opcode, a,
-                             LLVMTypeOf(ir), "");
-    return LLVMBuildBinOp(builder, opcode == LLVMOr ? LLVMAdd : opcode, a, first_lane(emitter, LLVMGetOperand(ir, 1)),
-                          "");
+    if (!LLVMIsACastInst(ir))
+        return build_for_lane(emitter, ir, a);
+    return LLVMBuildCast(builder, opcode == LLVMZExt && !shape.no_unsigned_wrap ? LLVMSExt : opcode, a, LLVMTypeOf(ir),
+                         "");
 }
 
-static LLVMValueRef build_lane_test(struct emitter *emitter, LLVMValueRef ir, enum lane_test test, LLVMValueRef result)
+static LLVMValueRef build_lane_tests(struct emitter *emitter, LLVMValueRef ir, struct shape shape, LLVMValueRef result)
 {
-    if (test == TEST_NOTHING)
-        return number(I1, 1);
-    LLVMValueRef operand = LLVMGetOperand(ir, 0), first = first_lane(emitter, operand);
-    int64_t span = shape_of(emitter, operand).stride * (emitter->width - 1);
-    LLVMValueRef distance = number(LLVMTypeOf(first), (uint64_t)span),
-                 last = LLVMBuildAdd(builder, first, distance, "");
-    switch (test) {
-    case TEST_NO_SIGNED_WRAP:
-        return LLVMBuildICmp(builder, span > 0 ? LLVMIntSGT : LLVMIntSLT, last, first, "");
-    case TEST_NO_UNSIGNED_WRAP:
-        return LLVMBuildICmp(builder, span > 0 ? LLVMIntUGT : LLVMIntULT, last, first, "");
-    case TEST_WITHIN_MASK:
-        return LLVMBuildICmp(builder, LLVMIntULE, result, LLVMBuildSub(builder, LLVMGetOperand(ir, 1), distance, ""),
-                             "");
-    default: {
-        LLVMValueRef same = LLVMBuildBinOp(builder, opcode_of(ir), last, LLVMGetOperand(ir, 1), "");
-        return LLVMBuildICmp(builder, LLVMIntEQ, result, same, "");
+    LLVMValueRef operand = LLVMGetOperand(ir, 0), passed = number(I1, 1);
+    int64_t stride = shape_of(emitter, operand).stride;
+    if (!shape.tests || !stride)
+        return passed;
+    LLVMValueRef first = first_lane(emitter, operand);
+    LLVMValueRef last =
+        LLVMBuildAdd(builder, first, number(LLVMTypeOf(first), (uint64_t)stride * (emitter->width - 1)), "");
+    if (shape.tests & (TEST_NO_SIGNED_WRAP | TEST_NO_UNSIGNED_WRAP))
+        passed = LLVMBuildICmp(builder, shape.tests & TEST_NO_SIGNED_WRAP ? LLVMIntSLT : LLVMIntULT,
+                               stride > 0 ? first : last, stride > 0 ? last : first, "");
+    if (shape.tests & TEST_ENDS) {
+        LLVMValueRef distance = LLVMBuildSub(builder, build_for_lane(emitter, ir, last), result, "");
+        LLVMValueRef span = number(LLVMTypeOf(ir), (uint64_t)shape.stride * (emitter->width - 1));
+        passed = LLVMBuildAnd(builder, passed, LLVMBuildICmp(builder, LLVMIntEQ, distance, span, ""), "");
     }
-    }
+    return passed;
 }
 
 static LLVMValueRef build_private_address(const struct emitter *emitter, size_t value)
 {
     const struct plan *plan = emitter->group->plan;
-    if (plan->private_place == PRIVATE_PER_ITEM)
-        return build_item_address(emitter, plan->offsets[value], private_stride(plan->flow.values[value].ir));
-    return emitter->group->homes[value];
+    if (plan->private_place != PRIVATE_PER_ITEM)
+        return emitter->group->homes[value];
+    LLVMValueRef alloca = plan->flow.values[value].ir;
+    LLVMValueRef plain = build_item_address(emitter, plan->offsets[value], private_size(alloca));
+    LLVMValueRef lane = LLVMBuildAnd(builder, emitter->item, number(I64, plan->max_width - 1), "");
+    return build_offset(plain,
+                        LLVMBuildMul(builder, lane, number(I64, private_stride(alloca) - private_size(alloca)), ""));
 }
 
 void emit_instruction(struct emitter *emitter, size_t value)
@@ -308,7 +318,7 @@ void emit_instruction(struct emitter *emitter, size_t value)
         lanes.first = build_first_lane(emitter, ir, shape);
 
     if (shape.kind == SHAPE_LIKELY) {
-        lanes.linear = LLVMBuildFreeze(builder, build_lane_test(emitter, ir, shape.test, lanes.first), "");
+        lanes.linear = LLVMBuildFreeze(builder, build_lane_tests(emitter, ir, shape, lanes.first), "");
         for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(ir); i++) {
             LLVMValueRef also = lanes_of(emitter, LLVMGetOperand(ir, i)).linear;
             lanes.linear = also ? LLVMBuildAnd(builder, lanes.linear, also, "") : lanes.linear;

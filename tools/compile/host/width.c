@@ -88,6 +88,13 @@ static double instruction_cost(const struct model *model, LLVMValueRef ir)
     case LLVMStore:
     case LLVMAtomicRMW:
         return model->width * (20 + 10 * side_by_side);
+    case LLVMSDiv:
+    case LLVMUDiv:
+    case LLVMSRem:
+    case LLVMURem:
+        if (bits_of(element_type(LLVMTypeOf(ir))) > 32 || !side_by_side)
+            return model->width * (8 + 8 * side_by_side);
+        return 12 * size;
     case LLVMGetElementPtr:
         return side_by_side ? 2 * size : 0.5;
     case LLVMBr:
