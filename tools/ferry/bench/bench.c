@@ -221,7 +221,7 @@ static int bench(int argc, char **argv)
 {
     static struct results results;
     struct request request = read_request(argc, argv);
-    struct plan plan = {.timeout_seconds = request.timeout, .deadline = seconds_now() + request.seconds};
+    struct plan plan = {.timeout_seconds = request.timeout};
     char ferry[PATH_MAX];
     if (!find_installed(FERRY_LIBRARY, ferry) || !can_write(request.json) || !can_write(request.plot))
         return EXIT_FAILURE;
@@ -239,6 +239,7 @@ static int bench(int argc, char **argv)
     }
 
     plan.size = choose_size(&results, &request);
+    plan.deadline = seconds_now() + request.seconds;
     measure(&results, &plan, &request);
     return report(&results, &plan, &request) && !results.ours_failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
