@@ -186,11 +186,22 @@ cl_int clGetKernelInfo(cl_kernel kernel, cl_kernel_info name, size_t size, void 
     }
 }
 
+/* The compiler always keeps it, but a program that counts on that would fail on other drivers. */
+static bool offers_argument_info(cl_program program)
+{
+    bool offered = program->origin != FROM_SOURCE;
+    for (const struct build *build = program->builds; build < program->builds + program->build_count; build++)
+        offered |= build->options && strstr(build->options, "-cl-kernel-arg-info");
+    return offered;
+}
+
 cl_int clGetKernelArgInfo(cl_kernel kernel, cl_uint index, cl_kernel_arg_info name, size_t size, void *value,
                           size_t *size_out)
 {
     ENTER();
     TRY(check_argument(kernel, index));
+    REQUIRE(offers_argument_info(kernel->program), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was built without -cl-kernel-arg-info");
     const struct arg_info *arg = &kernel->info->args[index];
     struct query query = QUERY;
     switch (name) {

@@ -17,12 +17,31 @@ static bool passes(struct outcome outcome)
     return outcome.status == 0 && strstr(outcome.out, "PIGLIT: {\"result\": \"pass\" }");
 }
 
+/* These expect what OpenCL 3.0 or the loader rules out. PoCL fails them too. */
+static const char *const outdated[] = {
+    "cl-api-create-program-with-binary",                  /* makes a kernel without building the binary */
+    "cl-api-get-command-queue-info",                      /* asks a host queue for CL_QUEUE_SIZE */
+    "cl-api-get-device-info",                             /* wants the version to be 1.1 */
+    "cl-api-get-extension-function-address-for-platform", /* the loader takes NULL for its default platform */
+    "cl-custom-use-sub-buffer-in-kernel",                 /* ignores CL_DEVICE_MEM_BASE_ADDR_ALIGN */
+};
+
+static bool is_outdated(const char *path)
+{
+    for (size_t i = 0; i < sizeof outdated / sizeof *outdated; i++)
+        if (!strcmp(strrchr(path, '/') + 1, outdated[i]))
+            return true;
+    return false;
+}
+
 /* Runs each file, or gives it to `runner`. */
 static void expect_to_pass(const char *runner, const char *pattern)
 {
     glob_t found = find(pattern);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *file = found.gl_pathv[i];
+        if (is_outdated(file))
+            continue;
         struct outcome outcome = runner ? RUN(runner, file) : RUN(file);
         if (!passes(outcome))
             test_fail(__FILE__, __LINE__, "%s does not pass:\n%s%s", file, outcome.out, outcome.err);
