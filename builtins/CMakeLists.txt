@@ -25,7 +25,7 @@ set(passes "always-inline,function(${tidy},loop(loop-rotate,loop-unroll-full),${
 function(part name targets source)
   add_custom_command(OUTPUT ${library}/${name}.bc DEPFILE ${name}.d VERBATIM COMMAND_EXPAND_LISTS
                      COMMAND ${compile} ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}.bc
-                             -MMD -MF ${name}.d -MT ${library}/${name}.bc
+                             -MMD -MF ${name}.d -MQ ${library}/${name}.bc
                      COMMAND ${FERRY_TOOL_opt} -passes=${passes} ${name}.bc -o ${library}/${name}.bc)
   foreach(target ${targets})
     set_property(DIRECTORY APPEND PROPERTY parts_${target} ${name}.bc)
