@@ -39,7 +39,7 @@ cl_mem clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint packet_size,
 cl_int clGetPipeInfo(cl_mem pipe, cl_pipe_info name, size_t size, void *value, size_t *size_out)
 {
     ENTER();
-    return refuse(pipe, KIND_MEMORY, CL_INVALID_OPERATION, "pipes");
+    return refuse(pipe, KIND_MEMORY, CL_INVALID_MEM_OBJECT, "pipes");
 }
 
 cl_program clCreateProgramWithIL(cl_context context, const void *il, size_t size, cl_int *error)

@@ -11,7 +11,7 @@
 /* Limits that the queries report and the entry points enforce. */
 enum {
     MAX_IMAGE_2D = 32768,
-    MAX_IMAGE_3D = 16384,
+    MAX_IMAGE_3D = 4096,
     MAX_IMAGE_LAYERS = 2048,
     MAX_IMAGE_BUFFER = 1 << 28,
 };

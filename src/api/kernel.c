@@ -125,7 +125,7 @@ cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *
         return CL_SUCCESS;
     }
     size_t expected = arg->kind == ARG_VALUE ? arg->size : sizeof(void *);
-    REQUIRE(value || arg->kind == ARG_GLOBAL || arg->kind == ARG_CONSTANT, CL_INVALID_ARG_VALUE,
+    REQUIRE(value || (arg->kind != ARG_VALUE && arg->kind != ARG_IMAGE), CL_INVALID_ARG_VALUE,
             "the value for %s is NULL", arg->name);
     REQUIRE(size == expected, CL_INVALID_ARG_SIZE, "%s %s takes %zu bytes, not %zu", arg->type_name, arg->name,
             expected, size);

@@ -8,25 +8,20 @@ static const cl_name_version driver_extensions[] = {
     {0},
 };
 
-static void gather(struct text *all, const cl_name_version *list, bool versions)
-{
-    for (; *list->name; list++)
-        if (versions)
-            text_append(all, list, sizeof *list);
-        else
-            text_printf(all, "%s%s", all->size ? " " : "", list->name);
-}
-
+/* Takes nothing from the heap: a loader drops a platform that fails to answer. */
 cl_int answer_extensions(struct query query, bool versions)
 {
-    struct text all = {0};
-    gather(&all, driver_extensions, versions);
-    gather(&all, compiler_extensions, versions);
-    if (!versions)
-        return answer_text(query, &all);
-    cl_int status = all.failed ? OUT_OF_MEMORY() : answer(query, all.data, all.size);
-    text_free(&all);
-    return status;
+    enum { MAX_EXTENSIONS = 32 };
+    const cl_name_version *const lists[] = {driver_extensions, compiler_extensions};
+    cl_name_version all[MAX_EXTENSIONS];
+    char names[MAX_EXTENSIONS * CL_NAME_VERSION_MAX_NAME_SIZE], *end = names;
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const cl_name_version *extension = lists[i]; *extension->name && count < MAX_EXTENSIONS; extension++) {
+            end = stpcpy(stpcpy(end, count ? " " : ""), extension->name);
+            all[count++] = *extension;
+        }
+    return versions ? answer(query, all, count * sizeof *all) : answer_string(query, names);
 }
 
 static cl_int answer_status(struct query query)

@@ -20,6 +20,7 @@ cl_int stream_create(struct node *node, struct stream **stream)
     if (!made)
         return OUT_OF_MEMORY();
     made->node = node;
+    made->replaced = *stream;
     made->queue = node->operations->create_queue(node);
     if (!made->queue) {
         free(made);

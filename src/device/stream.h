@@ -21,12 +21,14 @@ struct stream {
     _Atomic uint64_t submitted, completed;
     _Atomic uint64_t host_serial; /* the last operation that may touch the application's host memory */
     _Atomic bool broken;
-    struct failure failure; /* constant once `broken` is set */
+    struct failure failure;  /* constant once `broken` is set */
+    struct stream *replaced; /* a broken one, to which fences may still refer */
 
     pthread_mutex_t lock; /* guards the marks and the order of submission; the innermost lock of the driver */
     struct mark *oldest, *newest, *spare[2];
 };
 
+/* *stream is NULL or a broken stream to be replaced, and stays so on failure. */
 cl_int stream_create(struct node *node, struct stream **stream);
 
 cl_int stream_copy(struct stream *stream, const struct copy *copy);

@@ -53,6 +53,10 @@ cl_int move_copy(struct attempt *attempt, struct view to, struct view from, stru
         sides[1].need = NEED_HOST;
     struct access *accesses = from.allocation ? sides : sides + 1;
     size_t count = (size_t)(from.allocation != NULL) + (to.allocation != NULL);
+    /* Two that do not fit on the device together meet on the host. */
+    if (count == 2 && attempt->node != &host_node && from.allocation != to.allocation &&
+        from.allocation->size + to.allocation->size > attempt->node->capacity)
+        sides[1].need = NEED_HOST;
     TRY(accesses_begin(attempt, accesses, count));
     cl_int status = copy_between(attempt, &sides[1], &sides[0]);
     accesses_end(attempt, accesses, count, status == CL_SUCCESS);

@@ -147,7 +147,9 @@ cl_int storage_prepare(struct storage *storage, struct attempt *attempt, bool af
 {
     for (unsigned i = 0; i < storage->hazard_count; i++) {
         const struct hazard *hazard = &storage->hazards[i];
-        TRY(attempt_await(attempt, (struct fence){hazard->stream, after_writes ? hazard->written : hazard->filled}));
+        if (!hazard->stream->broken) /* or its commands have failed, and said so */
+            TRY(attempt_await(attempt,
+                              (struct fence){hazard->stream, after_writes ? hazard->written : hazard->filled}));
     }
     if (!attempt->stream || hazard_of(storage, attempt->stream))
         return CL_SUCCESS;

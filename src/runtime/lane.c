@@ -225,6 +225,15 @@ static cl_int await_dependencies(const struct command *command, struct attempt *
     return CL_SUCCESS;
 }
 
+/* When a device gets to a command is not known, so there it stays CL_SUBMITTED until it is over. */
+static void announce_running(struct command *command)
+{
+    struct followup followup = {0};
+    scheduler_lock();
+    event_advance(&command->event, CL_RUNNING, &followup);
+    scheduler_unlock(&followup);
+}
+
 static cl_int run_action(struct command *command, struct attempt *attempt)
 {
     struct stream *stream = attempt->stream;
@@ -233,6 +242,8 @@ static cl_int run_action(struct command *command, struct attempt *attempt)
     TRY(await_dependencies(command, attempt));
     if (command->action->prepare)
         TRY(command->action->prepare(command, attempt));
+    if (!stream && attempt->may_block && command->has_handle)
+        announce_running(command);
     if (command->event.timed && !command->event.times[TIME_STARTED])
         command->event.times[TIME_STARTED] = now();
     if (command->event.timed && stream)
@@ -255,13 +266,25 @@ static struct fence closing_fence(struct lane *lane, struct command *command, co
     return lane->last;
 }
 
+/* So that the queue stays usable, if the device does. */
+static void replace_stream(struct lane *lane)
+{
+    if (stream_create(lane->node, &lane->stream) != CL_SUCCESS)
+        return;
+    lane->last = (struct fence){0};
+    lane->accounted = 0;
+}
+
 /* The caller is the lane's issuer and holds the lock, which this lets go of meanwhile. False if the command must wait.
  */
 static bool issue(struct lane *lane, struct command *command, bool may_block, struct followup *followup)
 {
     cl_event event = &command->event;
-    event_advance(event, CL_RUNNING, followup);
+    bool drained = list_is_empty(&lane->in_flight);
+    event_advance(event, CL_SUBMITTED, followup);
     scheduler_unlock(followup);
+    if (drained && lane->stream && lane->stream->broken)
+        replace_stream(lane);
     if (command->event.timed && !event->times[TIME_SUBMITTED])
         event->times[TIME_SUBMITTED] = now();
 

@@ -9,8 +9,9 @@ cl_int transfer_service_stream(struct node *node, struct stream **stream)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct stream *streams[MAX_NODES];
     pthread_mutex_lock(&lock);
-    cl_int status = streams[node->index] ? CL_SUCCESS : stream_create(node, &streams[node->index]);
-    *stream = streams[node->index];
+    struct stream **kept = &streams[node->index];
+    cl_int status = *kept && !(*kept)->broken ? CL_SUCCESS : stream_create(node, kept);
+    *stream = *kept;
     pthread_mutex_unlock(&lock);
     return status;
 }

@@ -64,18 +64,11 @@ bool gpu_read_times(struct node *node, void *const marks[2], uint64_t times[2])
     return !failed;
 }
 
-static unsigned attribute(int handle, int which)
-{
-    int value = 0;
-    cuda.cuDeviceGetAttribute(&value, which, handle);
-    return (unsigned)value;
-}
-
-static void read_bus_file(int handle, const char *name, char *value, int size)
+static void read_bus_file(const unsigned *facts, const char *name, char *value, int size)
 {
     char path[128];
-    snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.0/%s", attribute(handle, CUDA_PCI_DOMAIN_ID),
-             attribute(handle, CUDA_PCI_BUS_ID), attribute(handle, CUDA_PCI_DEVICE_ID), name);
+    snprintf(path, sizeof path, "/sys/bus/pci/devices/%04x:%02x:%02x.0/%s", facts[CUDA_PCI_DOMAIN_ID],
+             facts[CUDA_PCI_BUS_ID], facts[CUDA_PCI_DEVICE_ID], name);
     FILE *file = fopen(path, "re");
     if (!file || !fgets(value, size, file))
         *value = '\0';
@@ -84,36 +77,53 @@ static void read_bus_file(int handle, const char *name, char *value, int size)
         fclose(file);
 }
 
-static void describe_link(struct gpu *gpu)
+static void describe_link(struct gpu *gpu, const unsigned *facts)
 {
     char speed[32], width[8];
-    read_bus_file(gpu->handle, "max_link_speed", speed, sizeof speed);
-    read_bus_file(gpu->handle, "max_link_width", width, sizeof width);
+    read_bus_file(facts, "max_link_speed", speed, sizeof speed);
+    read_bus_file(facts, "max_link_width", width, sizeof width);
     if (*speed >= '1' && *speed <= '9' && *width)
         snprintf(gpu->device.link, sizeof gpu->device.link, "%s x%s", speed, width);
     else
         snprintf(gpu->device.link, sizeof gpu->device.link, "PCIe, of a speed that the system does not tell");
 }
 
-static cl_device_svm_capabilities svm_capabilities(const struct gpu *gpu)
+static cl_device_svm_capabilities svm_capabilities(const unsigned *facts)
 {
-    if (!attribute(gpu->handle, CUDA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED))
+    if (!facts[CUDA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED])
         return 0;
-    if (!gpu->node.reads_pinned)
+    if (!facts[CUDA_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM])
         return CL_DEVICE_SVM_COARSE_GRAIN_BUFFER;
     return CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER |
-           (attribute(gpu->handle, CUDA_PAGEABLE_MEMORY_ACCESS) ? CL_DEVICE_SVM_FINE_GRAIN_SYSTEM : 0) |
-           (attribute(gpu->handle, CUDA_HOST_NATIVE_ATOMIC_SUPPORTED) ? CL_DEVICE_SVM_ATOMICS : 0);
+           (facts[CUDA_PAGEABLE_MEMORY_ACCESS] ? CL_DEVICE_SVM_FINE_GRAIN_SYSTEM : 0) |
+           (facts[CUDA_HOST_NATIVE_ATOMIC_SUPPORTED] ? CL_DEVICE_SVM_ATOMICS : 0);
+}
+
+static int read_attributes(int handle, unsigned facts[CUDA_ATTRIBUTES])
+{
+    /* Numbers that NVIDIA has retired are invalid values, and stay 0. */
+    for (int which = 1; which < CUDA_ATTRIBUTES; which++) {
+        int result = cuda.cuDeviceGetAttribute((int *)&facts[which], which, handle);
+        if (result != CUDA_SUCCESS && result != CUDA_ERROR_INVALID_VALUE)
+            return result;
+    }
+    return CUDA_SUCCESS;
 }
 
 static void add_gpu(struct hardware *found, int handle)
 {
     char name[96] = "";
     size_t memory = 0;
-    unsigned sm =
-        attribute(handle, CUDA_COMPUTE_CAPABILITY_MAJOR) * 10 + attribute(handle, CUDA_COMPUTE_CAPABILITY_MINOR);
-    if (cuda.cuDeviceGetName(name, sizeof name, handle) || cuda.cuDeviceTotalMem(&memory, handle) || sm < OLDEST_SM ||
-        !attribute(handle, CUDA_UNIFIED_ADDRESSING)) {
+    unsigned facts[CUDA_ATTRIBUTES] = {0};
+    int result;
+    if ((result = cuda.cuDeviceGetName(name, sizeof name, handle)) ||
+        (result = cuda.cuDeviceTotalMem(&memory, handle)) || (result = read_attributes(handle, facts))) {
+        text_printf(&found->status, "cuda: missing an answer from GPU %d (%s); see what nvidia-smi says\n", handle,
+                    cuda_error_text(result));
+        return;
+    }
+    unsigned sm = facts[CUDA_COMPUTE_CAPABILITY_MAJOR] * 10 + facts[CUDA_COMPUTE_CAPABILITY_MINOR];
+    if (sm < OLDEST_SM || !facts[CUDA_UNIFIED_ADDRESSING]) {
         text_printf(&found->status,
                     "cuda: missing support for the GPU \"%s\"; Ferry needs compute capability 5.0 or later\n", name);
         return;
@@ -123,12 +133,12 @@ static void add_gpu(struct hardware *found, int handle)
         return;
     pthread_mutex_init(&gpu->lock, NULL);
     gpu->handle = handle;
-    gpu->max_registers = (int)attribute(handle, CUDA_MAX_REGISTERS_PER_BLOCK);
+    gpu->max_registers = (int)facts[CUDA_MAX_REGISTERS_PER_BLOCK];
     gpu->node = (struct node){
         .operations = &gpu_node_operations,
         /* CUDA keeps some for the context, for code and for the kernels' stacks. */
         .capacity = memory - min_size(memory / 8, GIB),
-        .reads_pinned = attribute(handle, CUDA_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM),
+        .reads_pinned = facts[CUDA_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM],
         .owns_svm_addresses = true,
     };
     gpu->device = (struct device){
@@ -136,20 +146,20 @@ static void add_gpu(struct hardware *found, int handle)
         .node = &gpu->node,
         .executor = &gpu_executor,
         .target = {TARGET_PTX, sm},
-        .svm = svm_capabilities(gpu),
-        .units = attribute(handle, CUDA_MULTIPROCESSOR_COUNT),
-        .megahertz = attribute(handle, CUDA_CLOCK_RATE) / 1000,
-        .group_multiple = attribute(handle, CUDA_WARP_SIZE),
-        .local_bytes = attribute(handle, CUDA_MAX_SHARED_MEMORY_PER_BLOCK),
-        .cache_bytes = attribute(handle, CUDA_L2_CACHE_SIZE),
-        .corrects_errors = attribute(handle, CUDA_ECC_ENABLED),
+        .svm = svm_capabilities(facts),
+        .units = facts[CUDA_MULTIPROCESSOR_COUNT],
+        .megahertz = facts[CUDA_CLOCK_RATE] / 1000,
+        .group_multiple = facts[CUDA_WARP_SIZE],
+        .local_bytes = facts[CUDA_MAX_SHARED_MEMORY_PER_BLOCK],
+        .cache_bytes = facts[CUDA_L2_CACHE_SIZE],
+        .corrects_errors = facts[CUDA_ECC_ENABLED],
     };
     for (int i = 0; i < 3; i++) {
-        gpu->device.max_group[i] = attribute(handle, CUDA_MAX_BLOCK_DIM_X + i);
-        gpu->device.max_grid[i] = attribute(handle, CUDA_MAX_GRID_DIM_X + i);
+        gpu->device.max_group[i] = facts[CUDA_MAX_BLOCK_DIM_X + i];
+        gpu->device.max_grid[i] = facts[CUDA_MAX_GRID_DIM_X + i];
     }
     snprintf(gpu->device.name, sizeof gpu->device.name, "Ferry GPU (%s)", name);
-    describe_link(gpu);
+    describe_link(gpu, facts);
     hardware_add(found, &gpu->device);
 }
 
