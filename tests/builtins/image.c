@@ -4,11 +4,6 @@
 /* Small launches read the format and the sampler at run time, and great ones get code with both built in. */
 enum { FEW_ITEMS = 512, MANY_ITEMS = 1 << 18 };
 
-static cl_mem make_image(cl_mem_flags flags, cl_image_format format, cl_image_desc shape, void *pixels)
-{
-    return keep_memory(MADE(clCreateImage(context, flags, &format, &shape, pixels, &error)));
-}
-
 static void read_image(cl_mem image, const size_t size[3], void *pixels)
 {
     OK(clEnqueueReadImage(queue, image, CL_TRUE, XYZ(0, 0, 0), size, 0, 0, pixels, NO_EVENTS));

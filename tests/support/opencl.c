@@ -121,3 +121,56 @@ void read_buffer(cl_mem buffer, size_t offset, size_t size, void *to)
 {
     OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, offset, size, to, NO_EVENTS));
 }
+
+void *map_buffer(cl_mem buffer, cl_map_flags flags, size_t offset, size_t size)
+{
+    return MADE(clEnqueueMapBuffer(queue, buffer, CL_TRUE, flags, offset, size, NO_EVENTS, &error));
+}
+
+void unmap(cl_mem memory, void *address)
+{
+    OK(clEnqueueUnmapMemObject(queue, memory, address, NO_EVENTS));
+}
+
+cl_kernel make_increment(cl_mem buffer)
+{
+    cl_kernel kernel = make_kernel("", "kernel void k(global uchar *a) { a[get_global_id(0)]++; }");
+    set_buffer(kernel, 0, buffer);
+    return kernel;
+}
+
+cl_mem make_sub_buffer(cl_mem parent, size_t offset, size_t size)
+{
+    cl_buffer_region region = {offset, size};
+    return keep_memory(MADE(clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error)));
+}
+
+cl_mem make_image(cl_mem_flags flags, cl_image_format format, cl_image_desc description, void *host)
+{
+    return keep_memory(MADE(clCreateImage(context, flags, &format, &description, host, &error)));
+}
+
+cl_int status_of(cl_event event)
+{
+    cl_int status;
+    OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
+}
+
+cl_counters_ferry moved(void)
+{
+    static cl_counters_ferry before;
+    cl_counters_ferry total;
+    OK(clFinish(queue));
+    OK(clGetContextInfo(context, CL_CONTEXT_COUNTERS_FERRY, sizeof total, &total, NULL));
+    cl_counters_ferry since = total;
+    since.bytes_to_device -= before.bytes_to_device;
+    since.bytes_to_host -= before.bytes_to_host;
+    since.bytes_between_devices -= before.bytes_between_devices;
+    since.bytes_within_device -= before.bytes_within_device;
+    since.bytes_staged -= before.bytes_staged;
+    since.bytes_evicted -= before.bytes_evicted;
+    since.copies -= before.copies;
+    before = total;
+    return since;
+}

@@ -40,6 +40,8 @@ enum test_devices { ON_CPU = 1, ON_EMULATED = 2, ON_CUDA = 4, ON_SEPARATE = ON_E
         made_;                      \
     })
 #define REFUSED(call, code) (EXPECT(!(call)), EXPECT_EQUAL(error, code))
+#define KILO ((size_t)1 << 10)
+#define MEGA ((size_t)1 << 20)
 #define NO_EVENTS 0, NULL, NULL
 #define XYZ(x, y, z) ((size_t[]){x, y, z})
 
@@ -82,6 +84,14 @@ void set_buffer(cl_kernel kernel, cl_uint index, cl_mem buffer);
 void launch(cl_kernel kernel, size_t items);
 void write_buffer(cl_mem buffer, size_t offset, size_t size, const void *from);
 void read_buffer(cl_mem buffer, size_t offset, size_t size, void *to);
+void *map_buffer(cl_mem buffer, cl_map_flags flags, size_t offset, size_t size);
+void unmap(cl_mem memory, void *address);
+cl_kernel make_increment(cl_mem buffer); /* adds 1 to a byte for each work-item; the buffer may be NULL */
+cl_mem make_sub_buffer(cl_mem parent, size_t offset, size_t size);
+cl_mem make_image(cl_mem_flags flags, cl_image_format format, cl_image_desc description, void *host);
+cl_int status_of(cl_event event);
+/* The context's counters after clFinish on `queue`, with the bytes and copies counted since the last call. */
+cl_counters_ferry moved(void);
 cl_mem keep_memory(cl_mem memory);
 cl_event keep_event(cl_event event);
 cl_command_queue make_queue(cl_device_id on, cl_command_queue_properties properties);
