@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "observe/trace.h"
 
 cl_event clCreateUserEvent(cl_context context, cl_int *error)
 {
@@ -36,11 +37,14 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events)
     TRY(check_handle(events[0], KIND_EVENT));
     for (cl_uint i = 1; i < count; i++)
         TRY(check_handle_in(events[0]->object.context, events[i], KIND_EVENT));
+    uint64_t called = tracing ? now() : 0;
     cl_int worst = CL_COMPLETE;
     for (cl_uint i = 0; i < count; i++) {
         cl_int status = event_wait(events[i]);
         worst = worst ? worst : status;
     }
+    if (called)
+        trace_wait(CALL_WAIT_FOR_EVENTS, called);
     REQUIRE(worst == CL_COMPLETE, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "an event failed with status %d",
             worst);
     return CL_SUCCESS;
@@ -78,7 +82,7 @@ cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t si
     TRY(check_handle(event, KIND_EVENT));
     if (name < CL_PROFILING_COMMAND_QUEUED || name > CL_PROFILING_COMMAND_COMPLETE)
         return unknown_query(name);
-    REQUIRE(event->timed, CL_PROFILING_INFO_NOT_AVAILABLE,
+    REQUIRE(event->profiled, CL_PROFILING_INFO_NOT_AVAILABLE,
             "the event is not from a queue with CL_QUEUE_PROFILING_ENABLE");
     REQUIRE(event_status(event) == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
     return answer(QUERY, &event->times[min_size(name - CL_PROFILING_COMMAND_QUEUED, TIME_ENDED)], sizeof(cl_ulong));

@@ -1,4 +1,5 @@
 #include "api/api.h"
+#include "observe/trace.h"
 
 #define HOST_QUEUE_FLAGS (CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE)
 #define DEVICE_QUEUE_FLAGS (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT)
@@ -102,7 +103,11 @@ cl_int clFinish(cl_command_queue queue)
 {
     ENTER();
     TRY(check_handle(queue, KIND_QUEUE));
-    return queue_finish(queue);
+    uint64_t called = tracing ? now() : 0;
+    cl_int status = queue_finish(queue);
+    if (called)
+        trace_wait(CALL_FINISH, called);
+    return status;
 }
 
 static cl_int marker(const struct request *request)

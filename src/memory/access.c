@@ -4,6 +4,7 @@
 #include "memory/eviction.h"
 #include "memory/fetch.h"
 #include "memory/storage.h"
+#include "observe/trace.h"
 #include "transfer/pinned.h"
 
 static size_t span_end(const struct access *access)
@@ -176,6 +177,8 @@ static size_t group_size(const struct access *first, const struct access *end)
 
 void accesses_end(struct attempt *attempt, struct access *accesses, size_t count, bool done)
 {
+    if (tracing && done)
+        trace_accesses(attempt, accesses, count);
     for (size_t at = 0, size; at < count; at += size) {
         size = group_size(accesses + at, accesses + count);
         end_group(attempt, accesses + at, size, done);

@@ -2,6 +2,7 @@
 
 #include "base/heap.h"
 #include "memory/storage.h"
+#include "observe/trace.h"
 #include "transfer/pinned.h"
 
 cl_int allocation_create(enum placement placement, size_t size, void *host, bool has_devices,
@@ -43,6 +44,8 @@ void allocation_release(struct allocation *allocation)
 {
     if (!allocation || --allocation->references)
         return;
+    if (tracing)
+        trace_allocation_ends(allocation);
     /* The host's goes last: it owns the SVM addresses. */
     for (size_t i = hardware()->node_count; i-- > 0;)
         storage_destroy(allocation, hardware()->nodes[i]);

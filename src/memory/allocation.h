@@ -47,6 +47,9 @@ struct allocation {
     bool padded;
     struct extent pixels;
     struct pitch pitch;
+    /* observe/trace.c's */
+    _Atomic uint64_t trace_number;
+    _Atomic bool trace_named;
 
     pthread_mutex_t lock; /* guards what follows; held during the copies that make a storage current */
     struct validity validity;

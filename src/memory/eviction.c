@@ -4,6 +4,7 @@
 #include "memory/fetch.h"
 #include "memory/mapping.h"
 #include "memory/storage.h"
+#include "observe/trace.h"
 
 static struct residents {
     pthread_mutex_t pressure;
@@ -61,6 +62,8 @@ static cl_int evict(struct counters *counters, struct allocation *allocation, st
         TRY(fetch_finish(&fetch));
         counters->evicted += only_here;
     }
+    if (tracing)
+        trace_eviction(allocation, node);
     /* This splits no run, so it needs no room. */
     validity_update(validity, 0, allocation->size, ~node_bit(node), 0);
     storage_destroy(allocation, node);

@@ -1,6 +1,7 @@
 #include "memory/fetch.h"
 
 #include "memory/storage.h"
+#include "observe/trace.h"
 #include "transfer/transfer.h"
 
 /* Crossing a gap of this size takes less time than starting another copy. */
@@ -13,6 +14,11 @@ static cl_int copy_box(const struct fetch *fetch, size_t offset, struct extent e
         .from = {storage_on(fetch->allocation, fetch->from)->address + offset, pitch},
         .extent = extent,
     };
+    if (tracing) {
+        struct view view = {fetch->allocation, offset, pitch};
+        return trace_copy(fetch->attempt, fetch->to, fetch->from, copy, fetch->only_from ? ROLE_EVICTION : ROLE_FETCH,
+                          view, view);
+    }
     return transfer_copy(fetch->attempt, fetch->to, fetch->from, copy);
 }
 

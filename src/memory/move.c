@@ -2,6 +2,7 @@
 
 #include "memory/access.h"
 #include "memory/storage.h"
+#include "observe/trace.h"
 #include "transfer/transfer.h"
 
 #include <string.h>
@@ -38,6 +39,8 @@ static cl_int copy_between(struct attempt *attempt, const struct access *to, con
         return CL_SUCCESS;
     TRY(expect_transfer(attempt, from, to, UPLOAD));
     TRY(expect_transfer(attempt, to, from, DOWNLOAD));
+    if (tracing)
+        return trace_copy(attempt, node_of(to), node_of(from), copy, ROLE_ACTION, to->view, from->view);
     return transfer_copy(attempt, node_of(to), node_of(from), copy);
 }
 

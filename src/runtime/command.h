@@ -1,6 +1,7 @@
 /* A *command* is an event with an action. Each kind of command embeds this structure first. */
 #pragma once
 
+#include "observe/trace.h"
 #include "runtime/event.h"
 
 /* An out-of-order queue has a lane for each, so that its uploads, kernels and downloads overlap. */
@@ -15,6 +16,8 @@ struct action {
     cl_int (*run)(struct command *command, struct attempt *attempt);
     /* Lets go of what the command holds, whether or not it ran. */
     void (*release)(struct command *command);
+    /* For the trace. */
+    struct subject (*describe)(const struct command *command);
 };
 
 struct command {
@@ -27,6 +30,7 @@ struct command {
     struct dependency *dependencies;
     size_t dependency_count;
     struct stopwatch stopwatch;
+    struct trace_note trace;
     /* Under the scheduler's lock. */
     size_t unissued_dependencies;
     uint64_t number;

@@ -40,9 +40,16 @@ static void release_copy(struct command *command)
     let_go(copy->from);
 }
 
+static struct subject describe_copy(const struct command *command)
+{
+    const struct copy_command *copy = (const void *)command;
+    return (struct subject){
+        .to = copy->to.view, .from = copy->from.view, .is_copy = true, .size = extent_bytes(copy->extent)};
+}
+
 cl_int enqueue_copy(const struct request *request, struct operand to, struct operand from, struct extent extent)
 {
-    static const struct action action = {.run = run_copy, .release = release_copy};
+    static const struct action action = {.run = run_copy, .release = release_copy, .describe = describe_copy};
     if (!extent_bytes(extent))
         return enqueue_nothing(request);
     struct copy_command *copy = command_create(sizeof *copy, &action, request);
@@ -74,10 +81,16 @@ static void release_fill(struct command *command)
     let_go(((struct fill_command *)command)->to);
 }
 
+static struct subject describe_fill(const struct command *command)
+{
+    const struct fill_command *fill = (const void *)command;
+    return (struct subject){.to = fill->to.view, .size = extent_bytes(fill->extent)};
+}
+
 cl_int enqueue_fill(const struct request *request, struct operand to, struct extent extent, const void *pattern,
                     size_t pattern_size)
 {
-    static const struct action action = {.run = run_fill, .release = release_fill};
+    static const struct action action = {.run = run_fill, .release = release_fill, .describe = describe_fill};
     if (!extent_bytes(extent))
         return enqueue_nothing(request);
     struct fill_command *fill = command_create(sizeof *fill + pattern_size, &action, request);
@@ -108,10 +121,23 @@ static void release_map(struct command *command)
     let_go(((struct map_command *)command)->what);
 }
 
+static struct subject subject_of_mapping(const struct mapping *mapping)
+{
+    return (struct subject){.to = mapping->view,
+                            .extent = mapping->extent,
+                            .map_flags = mapping->flags,
+                            .size = extent_bytes(mapping->extent)};
+}
+
+static struct subject describe_map(const struct command *command)
+{
+    return subject_of_mapping(&((const struct map_command *)command)->request);
+}
+
 cl_int enqueue_map(const struct request *request, struct operand what, struct extent extent, cl_map_flags flags,
                    void **address)
 {
-    static const struct action action = {.run = run_map, .release = release_map};
+    static const struct action action = {.run = run_map, .release = release_map, .describe = describe_map};
     /* No flags at all is how OpenCL 1.0 programs ask for both. */
     struct mapping wanted = {
         .owner = what.memory, .view = what.view, .extent = extent, .flags = flags ? flags : CL_MAP_READ | CL_MAP_WRITE};
@@ -156,9 +182,14 @@ static void release_unmap(struct command *command)
     let_go(unmap->what);
 }
 
+static struct subject describe_unmap(const struct command *command)
+{
+    return subject_of_mapping(((const struct unmap_command *)command)->mapping);
+}
+
 cl_int enqueue_unmap(const struct request *request, cl_mem memory, struct allocation *allocation, const void *address)
 {
-    static const struct action action = {.run = run_unmap, .release = release_unmap};
+    static const struct action action = {.run = run_unmap, .release = release_unmap, .describe = describe_unmap};
     const char *base = allocation->svm_address ? allocation->svm_address : allocation->storage[0].address;
     struct mapping *mapping = mapping_claim(allocation, memory, (uintptr_t)address - (uintptr_t)base);
     REQUIRE(mapping, CL_INVALID_VALUE, "%p is not an address that a map of this object returned", address);

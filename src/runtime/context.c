@@ -1,6 +1,7 @@
 #include "runtime/context.h"
 
 #include "base/log.h"
+#include "observe/trace.h"
 
 #include <stdio.h>
 
@@ -50,6 +51,7 @@ static void destroy_context(struct object *object)
 
 cl_int context_create(const cl_device_id *devices, cl_uint count, cl_context *context)
 {
+    trace_start();
     bool has_devices = false;
     for (cl_uint i = 0; i < count; i++) {
         struct node *node = devices[i]->device->node;

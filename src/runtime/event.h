@@ -16,7 +16,7 @@ struct _cl_event {
     cl_command_queue queue; /* held; NULL for a user event */
     cl_command_type type;
     struct lane *lane;
-    bool timed;
+    bool profiled, timed; /* the application may ask for its times; they are taken, if only for the trace */
     _Atomic cl_int status;
     _Atomic bool issued;
     struct bell changed;

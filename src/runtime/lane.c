@@ -83,6 +83,8 @@ static void complete(struct lane *lane, struct command *command, cl_int status, 
         report(command, &failure);
     if (command->event.timed && lane->stream)
         read_times(lane, command);
+    if (tracing)
+        trace_command_ends(command, event->outcome ? event->outcome : status);
     if (command->action->release)
         command->action->release(command);
     scheduler_lock();
@@ -244,6 +246,8 @@ static cl_int run_action(struct command *command, struct attempt *attempt)
         TRY(command->action->prepare(command, attempt));
     if (!stream && attempt->may_block && command->has_handle)
         announce_running(command);
+    if (tracing)
+        TRY(trace_command_starts(command, attempt));
     if (command->event.timed && !command->event.times[TIME_STARTED])
         command->event.times[TIME_STARTED] = now();
     if (command->event.timed && stream)
@@ -288,9 +292,14 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
     if (command->event.timed && !event->times[TIME_SUBMITTED])
         event->times[TIME_SUBMITTED] = now();
 
-    struct attempt attempt = {lane->node, lane->stream, &event->object.context->counters, may_block, false};
+    struct attempt attempt = {.node = lane->node,
+                              .stream = lane->stream,
+                              .counters = &event->object.context->counters,
+                              .may_block = may_block};
     cl_int status = run_action(command, &attempt);
     if (status == MUST_WAIT) {
+        if (tracing)
+            trace_command_postponed();
         scheduler_lock();
         return false;
     }
@@ -298,6 +307,8 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
     if (status != CL_SUCCESS)
         report(command, &failure);
     struct fence fence = closing_fence(lane, command, &attempt);
+    if (tracing)
+        trace_command_issued(command, &attempt, status);
     for (size_t i = 0; i < command->dependency_count; i++)
         object_drop(command->dependencies[i].event);
     free(command->dependencies);

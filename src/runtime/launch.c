@@ -154,6 +154,12 @@ static void release(struct command *command)
     free(launch->accesses);
 }
 
+static struct subject describe(const struct command *command)
+{
+    const struct launch *launch = (const void *)command;
+    return (struct subject){.kernel = launch->info->name, .size = product_of(launch->range.global)};
+}
+
 /* Building the command */
 
 static cl_int add_memory(struct launch *launch, cl_mem memory, uint32_t index)
@@ -165,6 +171,8 @@ static cl_int add_memory(struct launch *launch, cl_mem memory, uint32_t index)
                   (launch->info->writes_untraced && arg->kind == ARG_GLOBAL && !(memory->flags & CL_MEM_READ_ONLY));
     struct allocation *allocation = memory->view.allocation;
     allocation_retain(allocation);
+    if (tracing)
+        trace_argument(allocation, launch->info->name, arg->name);
     launch->accesses[launch->access_count++] = access_to_range(allocation, memory->view.offset, memory_span(memory),
                                                                writes ? ACCESS_WRITE : ACCESS_READ, NEED_DEVICE);
     if (is_image(memory) && index < VARIANT_ARGS)
@@ -273,7 +281,7 @@ static cl_int build(struct launch *launch, cl_kernel kernel)
 
 cl_int enqueue_launch(const struct request *request, cl_kernel kernel, const struct ndrange *range)
 {
-    static const struct action action = {prepare, run, release};
+    static const struct action action = {.prepare = prepare, .run = run, .release = release, .describe = describe};
     const struct kernel_on_device *on = kernel_on(kernel, request->queue->device);
     struct launch *launch = command_create(sizeof *launch, &action, request);
     if (!launch)

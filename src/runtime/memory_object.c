@@ -2,6 +2,7 @@
 
 #include "memory/mapping.h"
 #include "memory/move.h"
+#include "observe/trace.h"
 
 #include <CL/cl_ferry.h>
 
@@ -65,6 +66,8 @@ cl_int memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags f
     made->view.pitch = made->host_pointer ? host_pitch : tight_pitch(extent);
     made->size = extent.slices > 1 ? made->view.pitch.slice * extent.slices : made->view.pitch.row * extent.rows;
     cl_int status = allocate(made, extent);
+    if (tracing && status == CL_SUCCESS)
+        trace_memory_created(made);
     if (status == CL_SUCCESS && flags & CL_MEM_COPY_HOST_PTR)
         status = capture(made, view_of_host(host, host_pitch), extent);
     if (status == CL_SUCCESS)

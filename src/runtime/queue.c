@@ -125,7 +125,7 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     event->lane = queue->lanes[is_out_of_order(queue) ? command->traffic : 0];
     command->has_handle = request->event;
     command->blocking = request->blocking;
-    if ((event->timed = queue->flags & CL_QUEUE_PROFILING_ENABLE))
+    if ((event->timed = event->profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE))
         event->times[TIME_QUEUED] = now();
 
     scheduler_lock();
@@ -136,10 +136,13 @@ cl_int command_enqueue(struct command *command, const struct request *request)
         return status;
     }
     object_hold(event); /* until it is finished */
+    uint64_t called = tracing ? trace_command_enqueued(command) : 0;
     lane_submit_and_unlock(command);
 
     if (request->blocking && (status = event_wait(event)) != CL_SUCCESS)
         failure_record(status, "the command failed");
+    if (called)
+        trace_wait(request->type, called);
     if (request->event && status == CL_SUCCESS)
         *request->event = event;
     else

@@ -19,6 +19,7 @@ struct attempt {
     bool may_block;
     /* Set by a transfer: all that remains of the command is the upload of a few bytes that the driver has copied. */
     bool captured;
+    bool staged; /* set by a transfer that passes through staging, and cleared by whoever wants to know */
 };
 
 /* What the command does next, on its stream or on the host, comes after the fence. */

@@ -34,6 +34,7 @@ static cl_int cross_own_link(struct attempt *attempt, enum direction direction, 
     TRY(begin_host_work(attempt, small && direction == UPLOAD));
     TRY(small ? stage_small(attempt, direction, copy) : stage_through_ring(attempt->stream, direction, copy));
     attempt->captured = small && direction == UPLOAD;
+    attempt->staged = true;
     attempt->counters->staged += bytes;
     return CL_SUCCESS;
 }
@@ -46,6 +47,7 @@ static cl_int cross_link(struct attempt *attempt, struct node *node, enum direct
     TRY(begin_host_work(attempt, false));
     TRY(transfer_service_stream(node, &foreign.stream));
     cl_int status = cross_own_link(&foreign, direction, copy);
+    attempt->staged = foreign.staged;
     cl_int ended = fence_wait(stream_sharp_end(foreign.stream));
     return status ? status : ended;
 }
