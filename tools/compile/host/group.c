@@ -5,7 +5,7 @@
 #include "host/width.h"
 #include "work_items.h"
 
-enum { ARGUMENT_BLOCK, ARGUMENT_FIRST, ARGUMENT_COUNT, ARGUMENT_LOCAL, ARGUMENT_SCRATCH, MAX_WIDTH = 32 };
+enum { ARGUMENT_BLOCK, ARGUMENT_FIRST, ARGUMENT_COUNT, ARGUMENT_LOCAL, ARGUMENT_SCRATCH };
 
 struct group_builder {
     struct group group;
@@ -211,7 +211,7 @@ void build_group_function(const struct launch *launch, const struct simd *simd)
     struct kernel *kernel = launch->kernel;
     /* Across barriers, work-items keep their arrays in batches of the greatest width, which no vector may straddle. */
     uint32_t row = launch->local_size[0];
-    if (simd && (!launch->reach.barriers || is_power_of_two(row) || (row && row % (simd->bytes / 2) == 0)))
+    if (simd && (!launch->reach.barriers || is_power_of_two(row) || (row && row % MAX_WIDTH == 0)))
         interleave_private_arrays(kernel->entry);
     struct plan plan = plan_regions(kernel->entry);
     if (simd)

@@ -16,6 +16,7 @@ enum item_parameter {
     ITEM_PARAMETERS = ITEM_LOCAL_ID + 3
 };
 
+#define MAX_WIDTH 32 /* in lanes */
 #define BARRIER_FUNCTION "ferry.barrier"
 
 /* The host's SIMD registers. */

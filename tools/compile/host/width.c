@@ -1,5 +1,6 @@
-/* A rough model of cost, in which a simple instruction takes 2: it waits for its operands, so a processor does two of
- * them in the same time if they are independent. That is why two registers' worth of lanes often wins. */
+/* A rough model of cost. A processor starts about two instructions a cycle, but each waits for its operands. So the
+ * cost of an instruction is the number of registers that it fills, or its latency if that is more, which is why more
+ * than one register's worth of lanes often wins. */
 #include "host/width.h"
 
 #include "host/emitter.h"
@@ -106,7 +107,9 @@ static double instruction_cost(const struct model *model, LLVMValueRef ir)
     default:
         break;
     }
-    return fmax(2, size);
+    LLVMTypeKind element = LLVMGetTypeKind(element_type(LLVMTypeOf(ir)));
+    bool slow = opcode == LLVMMul || element == LLVMFloatTypeKind || element == LLVMDoubleTypeKind;
+    return fmax(slow ? 4 : 2, size);
 }
 
 /* What a loop carries from round to round should stay in registers. */
@@ -151,7 +154,7 @@ void choose_widths(struct plan *plan, const struct launch *launch, struct simd s
     if (plan->flow.irreducible || plan->tracks_items || plan->flow.value_count > MAX_VECTOR_VALUES)
         return;
     double *best = NEW_ARRAY(double, plan->region_count);
-    for (unsigned width = 1; width <= simd.bytes / 2; width *= 2) {
+    for (unsigned width = 1; width <= min_size(simd.bytes, MAX_WIDTH); width *= 2) {
         /* The work-items that are left over in a row run one by one. */
         if (row && row % width && row < 4 * width)
             break;
@@ -159,7 +162,9 @@ void choose_widths(struct plan *plan, const struct launch *launch, struct simd s
         struct model model = {&plan->flow, &divergence, width, simd};
         for (size_t i = 0; i < plan->region_count; i++) {
             double cost = region_cost(&model, &plan->regions[i]);
-            if (width == 1 || cost < (forced ? INFINITY : 0.9 * best[i])) {
+            /* Beyond two registers of floats, code grows large and lanes seldom agree. */
+            double enough = best[i] * (width > simd.bytes / 2 ? 0.65 : 0.9);
+            if (width == 1 || cost < (forced ? INFINITY : enough)) {
                 best[i] = cost;
                 plan->regions[i].width = width;
                 plan->max_width = (unsigned)max_size(plan->max_width, width);
