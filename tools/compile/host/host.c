@@ -109,7 +109,7 @@ static const struct effort {
     LLVMCodeGenOptLevel level;
 } quick =
     {
-        "function(sroa,early-cse,lower-constant-intrinsics," COMBINE ",simplifycfg," CANONICAL ")",
+        "function(sroa,early-cse,lower-constant-intrinsics," COMBINE ",simplifycfg,loop(loop-deletion)," CANONICAL ")",
         "function(mem2reg,simplifycfg,early-cse,loop-mssa(licm),adce),globaldce",
         LLVMCodeGenLevelLess,
 },
