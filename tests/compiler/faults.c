@@ -29,9 +29,21 @@ static void expect_success_of(pid_t child)
     EXPECT(waitpid(child, &status, 0) == child && !status);
 }
 
+static const char *copy_of_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return joined("%s", value ? value : "");
+}
+
 TEST(the_application_may_ignore_children_and_have_no_environment)
 {
+    const char *path = copy_of_variable("PATH"), *libraries = copy_of_variable("LD_LIBRARY_PATH");
     clearenv();
+    /* Tools outside their standard place cannot be found without these. */
+    if (access("/usr/lib/llvm-19/bin/clang", X_OK)) {
+        setenv("PATH", path, 1);
+        setenv("LD_LIBRARY_PATH", libraries, 1);
+    }
     setenv("XDG_CACHE_HOME", scratch_folder(), 1);
     signal(SIGCHLD, SIG_IGN);
     EXPECT(builds(1) && !access(joined("%s/ferry", scratch_folder()), F_OK));
@@ -243,7 +255,8 @@ TEST(writers_that_are_killed_leave_nothing_wrong)
     use_own_cache();
     pid_t writers[16];
     for (size_t i = 0; i < COUNT_OF(writers); i++) {
-        if ((writers[i] = fork()))
+        writers[i] = fork();
+        if (writers[i])
             continue;
         for (int round = 0; round < (i % 2 ? 1000 : 16); round++) {
             put(round % 4, 64 * KIB);

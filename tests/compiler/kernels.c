@@ -283,3 +283,24 @@ TEST(printf_drops_whole_records_when_the_buffer_is_full)
     EXPECT(!strcmp(printed(module, 40, 4, results), "0,1,"));
     EXPECT(!results[1] && results[2] == -1 && results[3] == -1);
 }
+
+TEST(a_loop_without_effect_takes_no_time)
+{
+    EXPECT_EQUAL(result_of(build(NULL, "kernel void k(global int *out) {\n"
+                                       "  for (long i = 0; i < LONG_MAX; i++);\n"
+                                       "  *out = 7;\n"
+                                       "}\n")),
+                 7);
+}
+
+TEST(the_gpu_clears_and_flips_the_sign_of_a_nan)
+{
+    const char *ptx = ptx_of(build(NULL, "kernel void k(global double *x, global long *bits) {\n"
+                                         "  double positive = fabs(x[0]), opposite = -x[1];\n"
+                                         "  bits[0] = as_long(positive) >> 52;\n"
+                                         "  bits[1] = as_long(opposite) >> 52;\n"
+                                         "  x[0] = positive * opposite;\n"
+                                         "}\n"));
+    /* PTX leaves the sign open where abs.f64 or neg.f64 meets a NaN. */
+    EXPECT(strstr(ptx, "xor.b64") && (strstr(ptx, "and.b64") || strstr(ptx, "bfe.u64")));
+}

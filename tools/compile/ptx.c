@@ -103,6 +103,25 @@ static void load_constants_from_global(LLVMValueRef instruction)
         set_metadata(instruction, "invariant.load", NULL, 0);
 }
 
+/* PTX's abs and neg may leave a NaN's sign as it is, but LLVM and libclc count on it when they look at the bits. */
+static void make_sign_bit_exact(LLVMValueRef cast)
+{
+    LLVMValueRef real = LLVMIsABitCastInst(cast) ? LLVMGetOperand(cast, 0) : NULL;
+    if (!real || (opcode_of(real) != LLVMFNeg && !calls(real, "llvm.fabs.")))
+        return;
+    LLVMTypeRef type = LLVMTypeOf(real);
+    unsigned width = (unsigned)bits_of(element_type(type));
+    type = is_vector_type(type) ? LLVMVectorType(LLVMIntType(width), element_count(type)) : LLVMIntType(width);
+    uint64_t sign = (uint64_t)1 << (width - 1);
+
+    LLVMPositionBuilderBefore(builder, cast);
+    LLVMValueRef plain = LLVMBuildBitCast(builder, LLVMGetOperand(real, 0), type, "");
+    LLVMValueRef bits = opcode_of(real) == LLVMFNeg ? LLVMBuildXor(builder, plain, number(type, sign), "")
+                                                    : LLVMBuildAnd(builder, plain, number(type, sign - 1), "");
+    replace_instruction(cast, LLVMBuildBitCast(builder, bits, LLVMTypeOf(cast), ""));
+    make_sign_bit_exact(plain);
+}
+
 static void check_limits(const struct launch *launch)
 {
     uint64_t private_bytes = 0, local_bytes = 0;
@@ -148,8 +167,12 @@ static struct bytes finish(const struct generation *generation)
     struct list functions = defined_functions();
     for (size_t f = 0; f < functions.count; f++) {
         struct list code = instructions_of(functions.items[f]);
-        for (size_t i = 0; i < code.count; i++)
-            load_constants_from_global(code.items[i]);
+        for (size_t i = 0; i < code.count; i++) {
+            if (LLVMIsABitCastInst(code.items[i]))
+                make_sign_bit_exact(code.items[i]);
+            else
+                load_constants_from_global(code.items[i]);
+        }
     }
     return emit_code(machine, LLVMAssemblyFile);
 }
