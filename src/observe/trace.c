@@ -130,12 +130,12 @@ static struct copy_side side_of(struct view view)
     return (struct copy_side){number_of(view.allocation), view.offset};
 }
 
-static void record_zero_copy(struct view view, size_t bytes, enum role role)
+static void record_zero_copy(const struct trace_note *note, struct view view, size_t bytes, enum role role)
 {
     struct copy_record record = {.record = RECORD(RECORD_COPY, copy_record),
                                  .role = role,
                                  .path = PATH_ZERO_COPY,
-                                 .command = current->trace.number,
+                                 .command = note->number,
                                  .bytes = bytes,
                                  .to = side_of(view),
                                  .from = side_of(view)};
@@ -205,12 +205,14 @@ static void record_change(struct view view, size_t span, const struct node *node
 
 void trace_accesses(const struct attempt *attempt, const struct access *accesses, size_t count)
 {
-    bool kernel_on_device = attempt->stream && current && current->trace.kernel;
+    if (!current)
+        return;
+    const struct trace_note *note = &current->trace;
     for (const struct access *access = accesses; access < accesses + count; access++) {
-        if (kernel_on_device && access->node == &host_node)
-            record_zero_copy(access->view, extent_bytes(access->extent), ROLE_FETCH);
+        if (note->kernel && attempt->stream && access->node == &host_node)
+            record_zero_copy(note, access->view, extent_bytes(access->extent), ROLE_FETCH);
         /* The target of a copy has that copy's record. */
-        if (hashing && access->mode != ACCESS_READ && current && !current->trace.is_copy)
+        if (hashing && access->mode != ACCESS_READ && !note->is_copy)
             record_change(access->view, extent_span(access->extent, access->view.pitch), access->node, false);
     }
 }
@@ -325,7 +327,6 @@ void trace_command_issued(struct command *command, const struct attempt *attempt
 {
     struct trace_note *note = &command->trace;
     bool maps = is_map(command->event.type);
-    current = command;
     if (!note->number) {
         struct subject subject = subject_of(command);
         record_start(command, &subject);
@@ -335,7 +336,7 @@ void trace_command_issued(struct command *command, const struct attempt *attempt
     if (status == CL_SUCCESS && (maps || (note->is_copy && !note->bytes_moved))) {
         struct subject subject = subject_of(command);
         if (!note->bytes_moved)
-            record_zero_copy(subject.to.allocation ? subject.to : subject.from, subject.size, ROLE_ACTION);
+            record_zero_copy(note, subject.to.allocation ? subject.to : subject.from, subject.size, ROLE_ACTION);
         else if (hashing && subject.map_flags == CL_MAP_WRITE)
             snapshot_take(subject.to, subject.extent, (struct fetched){note->bytes_moved, note->time_moving});
     }
