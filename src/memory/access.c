@@ -137,6 +137,11 @@ static cl_int begin_locked(struct attempt *attempt, struct access *group, size_t
         return OUT_OF_MEMORY();
     allocation->promised_updates += updates;
     storage->holders++;
+    struct access *last = &group[count - 1];
+    if (last->mode == ACCESS_OVERWRITE) {
+        last->overwrite = (struct overwrite){storage->overwrites, last->view.offset, span_end(last)};
+        storage->overwrites = &last->overwrite;
+    }
     return CL_SUCCESS;
 }
 
@@ -163,6 +168,11 @@ static void end_group(struct attempt *attempt, const struct access *group, size_
         allocation->read_in_place = !updates;
     allocation->promised_updates -= updates;
     storage_record(storage, attempt, !updates ? USE_READ : attempt->captured ? USE_FILL : USE_WRITE);
+    for (struct overwrite **link = &storage->overwrites; *link; link = &(*link)->next)
+        if (*link == &group[count - 1].overwrite) {
+            *link = (*link)->next;
+            break;
+        }
     storage->holders--;
     pthread_mutex_unlock(&allocation->lock);
 }

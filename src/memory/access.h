@@ -28,6 +28,7 @@ struct access {
     /* Set by accesses_begin. */
     struct node *node;
     bool by_rows;
+    struct overwrite overwrite;
 };
 
 static inline struct access access_to_range(struct allocation *allocation, size_t offset, size_t size,
@@ -36,8 +37,8 @@ static inline struct access access_to_range(struct allocation *allocation, size_
     return (struct access){.view = {allocation, offset, {0}}, .extent = line_of(size), .mode = mode, .need = need};
 }
 
-/* Neighbours in the list with the same allocation and need are planned together, best in rising order. On success
- * their storage stays where it is until accesses_end. */
+/* Neighbours in the list with the same allocation and need are planned together, best in rising order. Only the last
+ * may overwrite. On success their storage stays where it is until accesses_end. */
 cl_int accesses_begin(struct attempt *attempt, struct access *accesses, size_t count);
 /* `done` says whether the action took place. */
 void accesses_end(struct attempt *attempt, struct access *accesses, size_t count, bool done);

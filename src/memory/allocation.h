@@ -27,12 +27,19 @@ struct hazard {
     uint64_t filled;  /* by a copy that no event stands for, so that everything waits for it */
 };
 
+/* Bytes that a command is writing without having fetched them. The validity map does not say so until it is done. */
+struct overwrite {
+    struct overwrite *next;
+    size_t from, to;
+};
+
 struct storage {
     struct allocation *allocation;
     char *_Atomic address; /* for copies; NULL until first use */
     struct block block;
     struct list recency;      /* eviction.c's */
     _Atomic unsigned holders; /* attempts between accesses_begin and accesses_end */
+    struct overwrite *overwrites;
     unsigned hazard_count;
     struct hazard *hazards;
 };

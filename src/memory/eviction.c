@@ -138,7 +138,8 @@ cl_int eviction_free_one(struct attempt *attempt, const struct access *accesses,
             status = mappings_need(victim, node) ? NO_ROOM : evict(attempt->counters, victim, node);
         pthread_mutex_unlock(&victim->lock);
         allocation_release(victim);
-        if (status != NO_ROOM)
+        busy |= status == MUST_WAIT;
+        if (status != NO_ROOM && status != MUST_WAIT)
             return status;
     }
     if (busy)

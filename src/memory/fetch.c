@@ -45,12 +45,24 @@ static cl_int copy_rows(const struct fetch *fetch)
     return CL_SUCCESS;
 }
 
+/* A box's gaps, or an eviction, may reach bytes that no event keeps from being written meanwhile. */
+static bool meets_overwrite(const struct fetch *fetch, const struct storage *target)
+{
+    size_t end = fetch->start + (fetch->rows - 1) * fetch->stride + fetch->width;
+    const struct overwrite *overwrite = target->overwrites;
+    while (overwrite && (overwrite->to <= fetch->start || end <= overwrite->from))
+        overwrite = overwrite->next;
+    return overwrite;
+}
+
 cl_int fetch_finish(struct fetch *fetch)
 {
     if (!fetch->rows)
         return CL_SUCCESS;
     struct allocation *allocation = fetch->allocation;
     struct storage *source = storage_on(allocation, fetch->from), *target = storage_on(allocation, fetch->to);
+    if (meets_overwrite(fetch, target))
+        return MUST_WAIT;
     if (!validity_reserve(&allocation->validity, allocation->promised_updates + fetch->rows))
         return OUT_OF_MEMORY();
     if (!fetch->only_from && (fetch->from == &host_node || fetch->to == &host_node))

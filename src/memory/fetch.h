@@ -1,6 +1,7 @@
 /* Makes ranges of an allocation current on one node, in as few copies as it can. The caller holds the allocation's
  * lock throughout, has prepared the node's storage, and names the ranges in rising order. The validity map changes only
- * once a copy is under way, so a failure loses nothing. */
+ * once a copy is under way, so a failure loses nothing. Even an attempt that may block can get MUST_WAIT, and then has
+ * to let go of the lock. */
 #pragma once
 
 #include "memory/allocation.h"

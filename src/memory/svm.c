@@ -173,14 +173,20 @@ bool svm_find(struct svm_heap *heap, const void *pointer, struct svm_block *bloc
     return found;
 }
 
-void svm_append_access(struct access *accesses, size_t *count, const struct svm_block *block, enum access_mode mode)
+void svm_add_access(struct access *accesses, size_t *count, const struct svm_block *block, enum access_mode mode)
 {
-    struct access *last = *count ? &accesses[*count - 1] : NULL;
+    const char *address = block->allocation->svm_address + block->offset;
+    size_t at = *count;
+    while (at &&
+           (uintptr_t)accesses[at - 1].view.allocation->svm_address + accesses[at - 1].view.offset > (uintptr_t)address)
+        at--;
+    struct access *last = at ? &accesses[at - 1] : NULL;
     if (last && last->view.allocation == block->allocation && last->mode == mode &&
-        last->view.offset <= block->offset && block->offset <= last->view.offset + last->extent.width) {
+        block->offset <= last->view.offset + last->extent.width) {
         last->extent.width = max_size(last->extent.width, block->offset + block->slot_size - last->view.offset);
         allocation_release(block->allocation);
     } else {
-        accesses[(*count)++] = access_to_range(block->allocation, block->offset, block->slot_size, mode, NEED_DEVICE);
+        memmove(accesses + at + 1, accesses + at, ((*count)++ - at) * sizeof *accesses);
+        accesses[at] = access_to_range(block->allocation, block->offset, block->slot_size, mode, NEED_DEVICE);
     }
 }

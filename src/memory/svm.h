@@ -35,5 +35,6 @@ cl_int svm_free(struct svm_heap *heap, void *pointer);
 /* The live block that the pointer is in. The caller releases the allocation. */
 bool svm_find(struct svm_heap *heap, const void *pointer, struct svm_block *block);
 
-/* Adds a kernel's access to the block to a list, in which it joins its neighbour. The list takes over the reference. */
-void svm_append_access(struct access *accesses, size_t *count, const struct svm_block *block, enum access_mode mode);
+/* Adds a kernel's access to the block to a list that is sorted by address, in which it joins its neighbour. Rising
+ * order is the quick one. The list takes over the reference. */
+void svm_add_access(struct access *accesses, size_t *count, const struct svm_block *block, enum access_mode mode);

@@ -206,7 +206,7 @@ static cl_int add_svm(struct launch *launch, cl_kernel kernel, const char *point
         return CL_SUCCESS;
     /* C allows a pointer just past the end. */
     if (svm_find(heap, pointer, &block) || svm_find(heap, pointer - 1, &block)) {
-        svm_append_access(launch->accesses + launch->binding_count, count, &block, writes ? ACCESS_WRITE : ACCESS_READ);
+        svm_add_access(launch->accesses + launch->binding_count, count, &block, writes ? ACCESS_WRITE : ACCESS_READ);
         launch->access_count = launch->binding_count + *count;
         return CL_SUCCESS;
     }
@@ -227,6 +227,8 @@ static cl_int add_arguments(struct launch *launch, cl_kernel kernel)
     }
     allow_reading_in_place(launch);
     size_t svm_count = 0;
+    for (size_t i = 0; i < kernel->declared_count; i++)
+        TRY(add_svm(launch, kernel, kernel->declared_svm[i], info->writes_untraced, &svm_count));
     for (uint32_t i = 0; i < info->arg_count; i++) {
         const struct arg_info *arg = &info->args[i];
         if ((arg->kind != ARG_GLOBAL && arg->kind != ARG_CONSTANT) || kernel->arguments[i].memory)
@@ -234,8 +236,7 @@ static cl_int add_arguments(struct launch *launch, cl_kernel kernel)
         put_address(launch, arg, kernel->arguments[i].svm);
         TRY(add_svm(launch, kernel, kernel->arguments[i].svm, arg->writes || info->writes_untraced, &svm_count));
     }
-    for (size_t i = 0; i < kernel->declared_count; i++)
-        TRY(add_svm(launch, kernel, kernel->declared_svm[i], info->writes_untraced, &svm_count));
+
     return CL_SUCCESS;
 }
 

@@ -1,0 +1,286 @@
+/* Random commands of every kind, on every queue of several devices, against plain arrays. A command waits only for
+ * those that it conflicts with, so all else is free to overlap. FERRY_TEST_SEEDS=N runs more seeds. */
+#include "model.h"
+
+#include "support/command.h"
+
+enum { STEPS = 2500, MAX_OBJECTS = 64, MAX_PENDING = 48, MAX_MAPS = 4 };
+#define LARGEST (1536 * KILO)
+
+struct claim {
+    const uint8_t *start, *end;
+    bool writes;
+};
+
+static struct object objects[MAX_OBJECTS];
+static struct pending {
+    cl_event event;
+    struct claim claims[2];
+    uint8_t *got, *expected;
+    size_t size;
+} pending[MAX_PENDING];
+static struct open_map {
+    struct claim claim;
+    const struct object *object;
+    void *address;
+} maps[MAX_MAPS];
+static cl_command_queue all_queues[32];
+static size_t object_count, pending_count, queue_count;
+static const uint8_t *sources[2]; /* ordinary and pinned */
+static uint64_t seed;
+
+static size_t below(size_t limit)
+{
+    return next_random(&seed) % limit;
+}
+
+/* As often small as large. */
+static size_t size_up_to(size_t limit)
+{
+    return below(8) ? 1 + below((limit >> below(12)) + 1) % limit : limit;
+}
+
+static const struct object *add(struct object object)
+{
+    objects[object_count] = object;
+    return &objects[object_count++];
+}
+
+static void add_image(cl_mem_flags flags, size_t width, size_t rows, size_t padding, const struct object *under)
+{
+    size_t pitch = width * PIXEL;
+    uint8_t *model = under ? under->model : noise(pitch * rows, seed),
+            *host = under ? NULL : test_memory((pitch + padding) * rows);
+    for (size_t row = 0; host && row < rows; row++)
+        memcpy(host + row * (pitch + padding), model + row * pitch, pitch);
+    cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, width, rows, .image_row_pitch = pitch + padding,
+                                 .buffer = under ? under->memory : NULL};
+    add((struct object){IMAGE, make_image(flags, (cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, description, host), NULL,
+                        model, pitch * rows, pitch});
+}
+
+static void add_svm(cl_svm_mem_flags flags, size_t size)
+{
+    const struct object *block =
+        add((struct object){SVM, NULL, clSVMAlloc(context, flags, size, 0), noise(size, next_random(&seed)), size, 0});
+    OK(clEnqueueSVMMemcpy(queue, CL_TRUE, block->svm, block->model, size, NO_EVENTS));
+    if (size > 1000)
+        add((struct object){BUFFER, make_buffer(CL_MEM_USE_HOST_PTR, size - 256, block->svm + 256), NULL,
+                            block->model + 256, size - 256, 0});
+}
+
+static void make_world(void)
+{
+    const cl_mem_flags placements[] = {CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR,
+                                       CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR,
+                                       CL_MEM_COPY_HOST_PTR | CL_MEM_USE_PERSISTENT_MEM_AMD};
+    for (size_t i = 0; i < 5; i++) {
+        size_t size = i == 4 ? 100000 : LARGEST - below(LARGEST / 2);
+        const struct object *whole = add(
+            (struct object){BUFFER, make_buffer(placements[i], size, noise(size, i)), NULL, noise(size, i), size, 0});
+        for (int k = 0; k < 3; k++) {
+            size_t offset = below(size / 128) * 128, part = 1 + below(size - offset);
+            add((struct object){BUFFER, make_sub_buffer(whole->memory, offset, part), NULL, whole->model + offset, part,
+                                0});
+        }
+        if (i == 1)
+            add_image(0, 300, 200, 0, whole);
+    }
+    add_image(CL_MEM_COPY_HOST_PTR, 400, 300, 8, NULL);
+    add_image(CL_MEM_USE_HOST_PTR, 250, 260, 24, NULL);
+    for (int i = 0; i < 6; i++)
+        add_svm(0, 200);
+    add_svm(0, 400000);
+    add_svm(CL_MEM_SVM_FINE_GRAIN_BUFFER, 90000);
+
+    sources[0] = noise(2 * LARGEST, 9);
+    sources[1] =
+        map_buffer(make_buffer(CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR, 2 * LARGEST, noise(2 * LARGEST, 10)),
+                   CL_MAP_READ, 0, 2 * LARGEST);
+    for (cl_uint i = 0; i < device_count; i++) {
+        all_queues[queue_count++] = queues[i];
+        all_queues[queue_count++] =
+            make_queue(devices[i], CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | (i % 2 ? CL_QUEUE_PROFILING_ENABLE : 0));
+    }
+    make_kernels();
+}
+
+static struct box whole_of(const struct object *object)
+{
+    size_t pitch = object->kind == IMAGE ? object->pitch : object->size;
+    return (struct box){object, 0, pitch, object->size / pitch, pitch};
+}
+
+/* Its width is 0 if the object has no room for the shape. */
+static struct box place(const struct object *object, size_t width, size_t rows)
+{
+    struct box box = {object, 0, width, rows, object->kind == IMAGE ? object->pitch : width + below(2) * below(300)};
+    size_t span = (rows - 1) * box.pitch + width;
+    if (span > object->size || width > box.pitch || (object->kind == SVM && rows > 1) ||
+        (object->kind == IMAGE && width % PIXEL))
+        box.width = 0;
+    else if (object->kind == IMAGE)
+        box.offset =
+            below(object->size / box.pitch - rows + 1) * box.pitch + below((box.pitch - width) / PIXEL + 1) * PIXEL;
+    else
+        box.offset = below(object->size - span + 1) / 16 * (below(2) ? 16 : 15);
+    return box;
+}
+
+static struct box random_box(bool may_have_rows)
+{
+    const struct object *object = &objects[below(object_count)];
+    if (object->kind == IMAGE)
+        return place(object, size_up_to(object->pitch / PIXEL) * PIXEL, size_up_to(object->size / object->pitch));
+    return may_have_rows && !below(3) ? place(object, size_up_to(1000), size_up_to(200))
+                                      : place(object, size_up_to(object->size), 1);
+}
+
+static struct claim claim_of(struct box box, bool writes)
+{
+    const uint8_t *start = box.object->model + box.offset;
+    return (struct claim){start, start + (box.rows - 1) * box.pitch + box.width, writes};
+}
+
+static bool conflict(struct claim a, struct claim b)
+{
+    return (a.writes || b.writes) && (uintptr_t)a.start < (uintptr_t)b.end && (uintptr_t)b.start < (uintptr_t)a.end;
+}
+
+static void drain(void)
+{
+    for (struct pending *done = pending; done < pending + pending_count; done++) {
+        OK(clWaitForEvents(1, &done->event));
+        OK(clReleaseEvent(done->event));
+        if (done->got)
+            EXPECT_BYTES(done->got, done->expected, done->size);
+        free(done->got);
+        free(done->expected);
+    }
+    pending_count = 0;
+}
+
+static struct turn take_turn(struct claim first, struct claim second)
+{
+    static cl_event waits[MAX_PENDING];
+    cl_uint count = 0;
+    for (const struct pending *earlier = pending; earlier < pending + pending_count; earlier++)
+        if (conflict(first, earlier->claims[0]) || conflict(first, earlier->claims[1]) ||
+            conflict(second, earlier->claims[0]) || conflict(second, earlier->claims[1]))
+            waits[count++] = earlier->event;
+    pending[pending_count] = (struct pending){.claims = {first, second}};
+    return (struct turn){all_queues[below(queue_count)], count, count ? waits : NULL, &pending[pending_count++].event};
+}
+
+static struct turn turn_for(struct box box, bool writes)
+{
+    return take_turn(claim_of(box, writes), (struct claim){0});
+}
+
+static bool is_free(struct box box, bool writes)
+{
+    bool available = box.width;
+    for (const struct open_map *map = maps; map < maps + MAX_MAPS; map++)
+        available = available && !(map->address && conflict(map->claim, claim_of(box, writes)));
+    return available;
+}
+
+static void read_back(struct box box)
+{
+    struct turn turn = turn_for(box, false);
+    struct pending *read = &pending[pending_count - 1];
+    read->size = box.width * box.rows;
+    EXPECT((read->got = malloc(read->size)) && (read->expected = malloc(read->size)));
+    do_read(turn, box, read->got, read->expected);
+}
+
+static void close_map(struct open_map *map)
+{
+    if (map->address)
+        do_unmap(take_turn(map->claim, (struct claim){0}), map->object, map->address);
+    map->address = NULL;
+}
+
+static void random_map(const uint8_t *data)
+{
+    const cl_map_flags choices[] = {CL_MAP_READ, CL_MAP_WRITE, CL_MAP_READ | CL_MAP_WRITE,
+                                    CL_MAP_WRITE_INVALIDATE_REGION};
+    cl_map_flags flags = choices[below(4)];
+    struct open_map *map = &maps[below(MAX_MAPS)];
+    struct box box = random_box(false);
+    if (map->address)
+        close_map(map);
+    else if (is_free(box, true))
+        *map = (struct open_map){claim_of(box, flags != CL_MAP_READ), box.object,
+                                 do_map(turn_for(box, flags != CL_MAP_READ), box, flags, data)};
+}
+
+static void random_step(void)
+{
+    const uint8_t *data = sources[below(2)] + below(LARGEST);
+    size_t kind = below(10);
+    struct box box = kind == 0 || kind == 1 ? whole_of(&objects[below(object_count)]) : random_box(kind != 2);
+    if (kind >= 8) {
+        random_map(data);
+    } else if (kind == 7 && is_free(box, false)) {
+        read_back(box);
+    } else if (!is_free(box, true)) {
+        return;
+    } else if (kind == 0) {
+        do_kernel(turn_for(box, true), box.object, *data);
+    } else if (kind == 1) {
+        do_migrate(turn_for(box, false), box.object, below(2) ? CL_MIGRATE_MEM_OBJECT_HOST : 0);
+    } else if (kind == 2) {
+        do_fill(turn_for(box, true), box, data, (size_t)1 << below(8));
+    } else if (kind == 3) {
+        do_write(turn_for(box, true), box, data);
+    } else {
+        struct box from = place(&objects[below(object_count)], box.width, box.rows);
+        if (is_free(from, false) && can_copy(box, from) && !conflict(claim_of(box, true), claim_of(from, false)))
+            do_copy(take_turn(claim_of(box, true), claim_of(from, false)), box, from);
+    }
+}
+
+static void run_seeds(const char *devices_wanted, uint64_t first_seed)
+{
+    const char *seeds = getenv("FERRY_TEST_SEEDS");
+    setenv("FERRY_JITTER", formatted("%d", (int)first_seed), 1);
+    open_devices(devices_wanted);
+    for (long round = 0; round < (seeds ? strtol(seeds, NULL, 10) : 1); round++) {
+        seed = first_seed + 100 * (uint64_t)round;
+        object_count = queue_count = 0;
+        make_world();
+        for (int step = 0; step < STEPS; step++) {
+            random_step();
+            if (pending_count >= MAX_PENDING - MAX_MAPS)
+                drain();
+        }
+        for (size_t i = 0; i < MAX_MAPS; i++)
+            close_map(&maps[i]);
+        for (size_t i = 0; i < object_count; i++) {
+            drain();
+            read_back(whole_of(&objects[i]));
+        }
+        drain();
+    }
+}
+
+SETTINGS_TEST_ON(ON_ALL, random_commands_on_one_device_agree_with_plain_arrays)
+{
+    run_seeds(device_kind, 1);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, random_commands_on_several_devices_agree_with_plain_arrays)
+{
+    run_seeds(formatted("%s,cpu,%s,emulated", device_kind, device_kind), 2);
+    cl_counters_ferry counted = moved();
+    EXPECT(counted.bytes_between_devices && counted.bytes_staged &&
+           counted.bytes_staged < counted.bytes_to_device + counted.bytes_to_host);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, random_commands_on_full_devices_agree_with_plain_arrays)
+{
+    setenv("FERRY_MEMORY_LIMIT", "5M", 1);
+    run_seeds(formatted("%s,%s,cpu", device_kind, device_kind), 3);
+    EXPECT(moved().bytes_evicted > 10 * MEGA);
+}
