@@ -1,7 +1,7 @@
 # Adds the parts of the project, and the target `product`: all of them but the tests.
 set(FERRY_REUSE "" CACHE PATH "A finished build whose kernel compiler and built-in library this one links to")
 
-set(parts src builtins tools/compile tools/ferry examples)
+set(parts src builtins tools/compile tools/check tools/ferry examples)
 if(FERRY_REUSE)
   list(REMOVE_ITEM parts builtins tools/compile)
   file(MAKE_DIRECTORY ${FERRY_PRIVATE_DIRECTORY})

@@ -41,6 +41,7 @@ cl_int clWaitForEvents(cl_uint count, const cl_event *events)
     cl_int worst = CL_COMPLETE;
     for (cl_uint i = 0; i < count; i++) {
         cl_int status = event_wait(events[i]);
+        TELL_CHECKER(completion_seen(events[i]));
         worst = worst ? worst : status;
     }
     if (called)

@@ -5,6 +5,7 @@
 static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, size_t alignment, void **pointer)
 {
     TRY(check_handle(context, KIND_CONTEXT));
+    TELL_CHECKER(svm_requested(context, flags));
     bool fine_grain = flags & CL_MEM_SVM_FINE_GRAIN_BUFFER, atomics = flags & CL_MEM_SVM_ATOMICS;
     REQUIRE(!(flags & ~(KERNEL_ACCESS_FLAGS | CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS)), CL_INVALID_VALUE,
             "0x%llX has unknown SVM flags", (unsigned long long)flags);
@@ -23,7 +24,10 @@ static cl_int allocate(cl_context context, cl_svm_mem_flags flags, size_t size, 
     alignment = alignment ? alignment : MEMORY_ALIGNMENT;
     REQUIRE(is_power_of_two(alignment) && alignment <= MAX_SVM_ALIGNMENT, CL_INVALID_VALUE,
             "alignment %zu is not a power of two up to 2 MiB", alignment);
-    return svm_allocate(&context->svm, size, alignment, fine_grain, pointer);
+    /* The checker guards whole pages. */
+    TRY(svm_allocate(&context->svm, size, CHECKING ? max_size(alignment, PAGE) : alignment, fine_grain, pointer));
+    TELL_CHECKER(svm_allocated(context, *pointer, size, flags));
+    return CL_SUCCESS;
 }
 
 void *clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)

@@ -1,5 +1,6 @@
 #include "base/parallel.h"
 
+#include "base/checker.h"
 #include "base/list.h"
 #include "base/machine.h"
 #include "base/task.h"
@@ -50,6 +51,7 @@ static struct loop *join_neediest_loop(void)
 static void *help(void *unused)
 {
     pthread_setname_np(pthread_self(), "ferry-helper");
+    TELL_CHECKER(act_for_driver(true));
     for (;;) {
         unsigned posted = bell_count(&pool.posted);
         struct loop *loop = join_neediest_loop();

@@ -1,5 +1,6 @@
 #include "base/task.h"
 
+#include "base/checker.h"
 #include "base/fault.h"
 #include "base/util.h"
 #include "base/wait.h"
@@ -44,6 +45,7 @@ static void *serve(void *first)
 {
     struct worker self = {.task = first};
     pthread_setname_np(pthread_self(), "ferry-task");
+    TELL_CHECKER(act_for_driver(true));
     for (;;) {
         struct task *task = atomic_exchange(&self.task, NULL);
         task->run(task);

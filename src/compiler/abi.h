@@ -42,6 +42,7 @@ struct launch_header {
     /* With VARIANT_SHIFT_SVM, an access at an address in [svm_base, svm_base + svm_size) goes to that address plus
      * svm_shift. Pointer values themselves never change. */
     uint64_t svm_base, svm_size, svm_shift;
+    uint64_t checks; /* with VARIANT_CHECK: struct launch_checks */
 };
 
 /* Pixels are linear in memory. A 1D array has height 1, and every array's layers are its depth. */

@@ -87,6 +87,10 @@ enum variant_flag {
     VARIANT_SHIFT_SVM = 1,   /* see launch_header.svm_shift; TARGET_HOST only */
     VARIANT_SMALL_RANGE = 2, /* no global offset, a single part, and fewer than 2^31 work-items in all */
     VARIANT_FORCE_SIMD = 4,  /* for tests: vectorize as widely as the local size allows, whether it pays or not */
+    VARIANT_CHECK = 8,       /* see checks.h; TARGET_HOST only */
+    VARIANT_TRACK_READS = 16,
+    /* The flags that ask for something, rather than allow it. */
+    VARIANT_DUTIES = VARIANT_SHIFT_SVM | VARIANT_CHECK | VARIANT_TRACK_READS,
 };
 
 #define VARIANT_ALL_KERNELS UINT32_MAX
@@ -94,7 +98,7 @@ enum variant_flag {
 
 /* What code may assume about its launches. Zeros assume nothing. It has no padding, so memcmp compares two. */
 struct variant {
-    uint32_t kernel; /* index in the module, or VARIANT_ALL_KERNELS, which allows only VARIANT_SHIFT_SVM */
+    uint32_t kernel; /* index in the module, or VARIANT_ALL_KERNELS, which allows only VARIANT_DUTIES */
     uint32_t flags;
     uint32_t local_size[3];
     /* By argument index. An image: channel_order << 16 | channel_type. A sampler: its bits. */

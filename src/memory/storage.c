@@ -1,5 +1,6 @@
 #include "memory/storage.h"
 
+#include "base/checker.h"
 #include "base/heap.h"
 #include "base/pages.h"
 #include "memory/arena.h"
@@ -38,9 +39,10 @@ static cl_int create_on_host(struct allocation *allocation, struct storage *stor
     if (allocation->placement == PLACED_IN_ARENA)
         return create_in_arena(allocation, storage);
     struct pool *pool = best_host_pool(allocation, for_map), *pageable = node_pool(&host_node);
-    enum pool_result result = pool_take(pool, allocation->size, &storage->block);
+    size_t size = CHECKING ? round_up(allocation->size, PAGE) : allocation->size; /* it guards whole pages */
+    enum pool_result result = pool_take(pool, size, &storage->block);
     if (result == POOL_FULL && pool != pageable && allocation->placement != PLACED_SHARED)
-        result = pool_take(pageable, allocation->size, &storage->block);
+        result = pool_take(pageable, size, &storage->block);
     if (result == POOL_NO_HEAP)
         return OUT_OF_MEMORY();
     REQUIRE(result == POOL_TAKEN, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the host has no room for %zu bytes",

@@ -1,5 +1,6 @@
 #include "memory/svm.h"
 
+#include "base/checker.h"
 #include "base/heap.h"
 #include "memory/mapping.h"
 
@@ -145,7 +146,7 @@ static struct slab *give_locked(struct svm_heap *heap, struct slab *slab, size_t
     return slab;
 }
 
-cl_int svm_free(struct svm_heap *heap, void *pointer)
+static cl_int free_block(struct svm_heap *heap, void *pointer)
 {
     struct svm_block block;
     pthread_mutex_lock(&heap->lock);
@@ -158,6 +159,15 @@ cl_int svm_free(struct svm_heap *heap, void *pointer)
     pthread_mutex_unlock(&heap->lock);
     free_slab(emptied);
     REQUIRE(live, CL_INVALID_VALUE, "%p is not the start of a live SVM block of this context", pointer);
+    return CL_SUCCESS;
+}
+
+cl_int svm_free(struct svm_heap *heap, void *pointer)
+{
+    if (!CHECKING || !checker->svm_hold_back(heap, pointer))
+        return free_block(heap, pointer);
+    while ((pointer = checker->svm_overdue(heap)))
+        TRY(free_block(heap, pointer));
     return CL_SUCCESS;
 }
 

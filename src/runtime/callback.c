@@ -1,5 +1,6 @@
 #include "runtime/callback.h"
 
+#include "base/checker.h"
 #include "base/task.h"
 
 #include <pthread.h>
@@ -22,10 +23,12 @@ static struct callback *take_all(void)
 static void run_all(struct task *task)
 {
     (void)task;
+    bool was_driver = CHECKING && checker->act_for_driver(false);
     for (struct callback *callback, *next = NULL; (callback = next ? next : take_all());) {
         next = callback->next;
         callback->run(callback);
     }
+    TELL_CHECKER(act_for_driver(was_driver));
 }
 
 void callbacks_post(struct callback *first)

@@ -59,6 +59,7 @@ cl_int enqueue_copy(const struct request *request, struct operand to, struct ope
     copy->to = hold(to);
     copy->from = hold(from);
     copy->extent = extent;
+    TELL_CHECKER(copy(&copy->command, &to, &from, extent));
     return command_enqueue(&copy->command, request);
 }
 
@@ -100,6 +101,7 @@ cl_int enqueue_fill(const struct request *request, struct operand to, struct ext
     fill->extent = extent;
     fill->pattern_size = pattern_size;
     memcpy(fill->pattern, pattern, pattern_size);
+    TELL_CHECKER(fill(&fill->command, &to, extent));
     return command_enqueue(&fill->command, request);
 }
 
@@ -151,6 +153,7 @@ cl_int enqueue_map(const struct request *request, struct operand what, struct ex
         map->command.traffic = TRAFFIC_DOWN;
         map->what = hold(what);
         map->request = wanted;
+        TELL_CHECKER(map(&map->command, mapping, base));
         status = command_enqueue(&map->command, request);
     }
     if (status == CL_SUCCESS)
@@ -201,6 +204,7 @@ cl_int enqueue_unmap(const struct request *request, cl_mem memory, struct alloca
     unmap->command.traffic = TRAFFIC_UP;
     unmap->what = hold((struct operand){memory, mapping->view});
     unmap->mapping = mapping;
+    TELL_CHECKER(unmap(&unmap->command, mapping));
     return command_enqueue(&unmap->command, request);
 }
 
@@ -268,8 +272,11 @@ static cl_int run_svm_free(struct command *command, struct attempt *attempt)
         return MUST_WAIT;
     if (attempt->stream)
         TRY(fence_wait(stream_end(attempt->stream)));
-    if (frees->function)
+    if (frees->function) {
+        TELL_CHECKER(completion_seen(&command->event));
+        TELL_CHECKER(act_for_driver(false));
         frees->function(command->event.queue, frees->count, frees->pointers, frees->data);
+    }
     for (cl_uint i = 0; !frees->function && i < frees->count; i++)
         if (frees->pointers[i] && svm_free(&context->svm, frees->pointers[i]) != CL_SUCCESS)
             report_failure(context, "clEnqueueSVMFree");

@@ -106,6 +106,7 @@ void report_failure(cl_context context, const char *doing)
     snprintf(message, sizeof message, "%s: %s: %s", doing, status_name(failure->code), failure->reason);
     failure->code = CL_SUCCESS;
     log_note("%s", message);
+    TELL_CHECKER(call_failed(message));
     if (context && context->notify)
         context->notify(message, NULL, 0, context->notify_data);
 }

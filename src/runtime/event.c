@@ -43,6 +43,8 @@ __attribute__((constructor)) static void prepare_for_fork(void)
 static void run_callback(struct callback *callback)
 {
     struct event_callback *call = CONTAINER_OF(callback, struct event_callback, callback);
+    if (call->status <= CL_COMPLETE)
+        TELL_CHECKER(completion_seen(call->event));
     call->function(call->event, call->status, call->data);
     object_drop(call->event);
     free(call);
@@ -111,6 +113,7 @@ cl_int user_event_set(cl_event event, cl_int status)
     scheduler_unlock(&followup);
     bell_ring(&event->changed);
     object_drop(event);
+    TELL_CHECKER(user_event_set());
     REQUIRE(first, CL_INVALID_OPERATION, "the user event's status has been set before");
     return CL_SUCCESS;
 }
@@ -131,7 +134,10 @@ cl_int event_wait(cl_event event)
 cl_int event_status(cl_event event)
 {
     bool over = event->status > CL_COMPLETE && event->issued && fence_poll(event->fence) != CL_RUNNING;
-    return over ? event_wait(event) : event->status;
+    cl_int status = over ? event_wait(event) : event->status;
+    if (status <= CL_COMPLETE)
+        TELL_CHECKER(completion_seen(event));
+    return status;
 }
 
 cl_int event_add_callback(cl_event event, cl_int trigger, event_notifier function, void *data)
@@ -157,6 +163,8 @@ cl_int event_add_callback(cl_event event, cl_int trigger, event_notifier functio
         lanes_look_again();
     } else {
         free(call);
+        if (trigger == CL_COMPLETE)
+            TELL_CHECKER(completion_seen(event));
         function(event, status < 0 ? status : trigger, data);
     }
     return CL_SUCCESS;

@@ -1,5 +1,6 @@
 #include "runtime/executable.h"
 
+#include "base/checker.h"
 #include "base/heap.h"
 #include "base/wait.h"
 
@@ -68,6 +69,8 @@ static cl_int generate_whole(struct executable *executable, struct text *log)
     struct variant variant = {.kernel = VARIANT_ALL_KERNELS,
                               .flags =
                                   only_copy && executable->device->kind == DEVICE_EMULATED ? VARIANT_SHIFT_SVM : 0};
+    if (CHECKING)
+        variant.flags |= VARIANT_CHECK | VARIANT_TRACK_READS;
     return generate(executable, &variant, only_copy, &executable->whole, log);
 }
 
@@ -162,7 +165,7 @@ static cl_int choose_locked(struct executable *executable, const struct variant 
 {
     struct loaded_code **list = &executable->by_kernel[known->kernel];
     size_t group = (size_t)known->local_size[0] * known->local_size[1] * known->local_size[2], variants = 0;
-    struct variant wanted = *known, plain = {.kernel = known->kernel, .flags = known->flags & VARIANT_SHIFT_SVM};
+    struct variant wanted = *known, plain = {.kernel = known->kernel, .flags = known->flags & VARIANT_DUTIES};
     if (executable->device->target.kind == TARGET_PTX) {
         wanted.flags = 0;
         memset(wanted.local_size, 0, sizeof wanted.local_size);

@@ -255,6 +255,19 @@ static cl_int run_action(struct command *command, struct attempt *attempt)
     return command->action->run ? command->action->run(command, attempt) : CL_SUCCESS;
 }
 
+/* The checker sees a command begin and end in one attempt, with nothing left on the stream. */
+static cl_int run_checked(struct command *command, struct attempt *attempt)
+{
+    if (!checker->begin(command, attempt->may_block))
+        return MUST_WAIT;
+    attempt->may_block = true;
+    cl_int status = run_action(command, attempt);
+    if (status == CL_SUCCESS && attempt->stream)
+        status = fence_wait(stream_end(attempt->stream));
+    checker->end(command, status);
+    return status;
+}
+
 static struct fence closing_fence(struct lane *lane, struct command *command, const struct attempt *attempt)
 {
     struct stream *stream = lane->stream;
@@ -296,7 +309,7 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
                               .stream = lane->stream,
                               .counters = &event->object.context->counters,
                               .may_block = may_block};
-    cl_int status = run_action(command, &attempt);
+    cl_int status = CHECKING ? run_checked(command, &attempt) : run_action(command, &attempt);
     if (status == MUST_WAIT) {
         if (tracing)
             trace_command_postponed();
@@ -317,6 +330,7 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
     if (status != CL_SUCCESS && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
         queue_note_failure(command, &failure);
     event_mark_issued(event, status, fence, followup);
+    TELL_CHECKER(issued());
     list_append(&lane->in_flight, &command->in_lane);
     if (!fence_passed(fence))
         start_watching(lane, followup);
@@ -343,6 +357,7 @@ static void issue_ready(struct task *task)
 void lane_add_ready(struct command *command, struct followup *followup)
 {
     struct lane *lane = command->event.lane;
+    TELL_CHECKER(ready(command));
     list_append(&lane->ready, &command->in_lane);
     if (!lane->issuing)
         add_task(followup, &lane->task);
@@ -360,6 +375,7 @@ void lane_submit_and_unlock(struct command *command)
         return;
     }
     lane->issuing = true;
+    TELL_CHECKER(ready(command));
     if (!issue(lane, command, command->blocking, &followup))
         list_prepend(&lane->ready, &command->in_lane);
     lane->issuing = !list_is_empty(&lane->ready);

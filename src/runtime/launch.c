@@ -51,12 +51,14 @@ static cl_int prepare(struct command *command, const struct attempt *attempt)
     /* The application's thread may have a small stack, and must be free to talk to the kernel through SVM. */
     if (!attempt->may_block && (!attempt->stream || launch->printf_buffer))
         return MUST_WAIT;
+    if (CHECKING)
+        launch->known.flags |= checker->variant_flags(command);
     TRY(executable_choose(launch->executable, &launch->known, product_of(launch->range.global), attempt->may_block,
                           &launch->for_whole_groups));
     launch->for_other_groups = launch->for_whole_groups;
     if (launch->executable->device->target.kind == TARGET_PTX || ndrange_is_uniform(&launch->range))
         return CL_SUCCESS;
-    struct variant generic = {.kernel = launch->known.kernel, .flags = launch->known.flags & VARIANT_SHIFT_SVM};
+    struct variant generic = {.kernel = launch->known.kernel, .flags = launch->known.flags & VARIANT_DUTIES};
     return executable_choose(launch->executable, &generic, 0, attempt->may_block, &launch->for_other_groups);
 }
 
@@ -136,6 +138,7 @@ static cl_int run(struct command *command, struct attempt *attempt)
     }
     TRY(accesses_begin(attempt, launch->accesses, launch->access_count));
     bind_addresses(launch);
+    TELL_CHECKER(bound(command, launch->block));
     cl_int status = run_parts(launch, attempt);
     if (attempt->stream && launch->touches_host)
         stream_touches_host(attempt->stream);
@@ -210,7 +213,10 @@ static cl_int add_svm(struct launch *launch, cl_kernel kernel, const char *point
         launch->access_count = launch->binding_count + *count;
         return CL_SUCCESS;
     }
-    REQUIRE(device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM && kernel->uses_system_svm, CL_INVALID_OPERATION,
+    bool reachable = device->svm & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM && kernel->uses_system_svm;
+    if (!reachable)
+        TELL_CHECKER(system_svm_refused(pointer));
+    REQUIRE(reachable, CL_INVALID_OPERATION,
             "%p is not in a live SVM block, and the kernel cannot use other host memory on this device",
             (const void *)pointer);
     return CL_SUCCESS;
@@ -292,8 +298,10 @@ cl_int enqueue_launch(const struct request *request, cl_kernel kernel, const str
     launch->known.kernel = on->index;
     launch->range = *range;
     cl_int status = build(launch, kernel);
-    if (status == CL_SUCCESS)
+    if (status == CL_SUCCESS) {
+        TELL_CHECKER(launch(&launch->command, kernel, on->executable, on->index));
         return command_enqueue(&launch->command, request);
+    }
     command_discard(&launch->command);
     return status;
 }

@@ -68,6 +68,8 @@ cl_int memory_create(cl_context context, cl_mem_object_type type, cl_mem_flags f
     cl_int status = allocate(made, extent);
     if (tracing && status == CL_SUCCESS)
         trace_memory_created(made);
+    if (status == CL_SUCCESS)
+        TELL_CHECKER(memory_created(made, extent, host, host_pitch));
     if (status == CL_SUCCESS && flags & CL_MEM_COPY_HOST_PTR)
         status = capture(made, view_of_host(host, host_pitch), extent);
     if (status == CL_SUCCESS)
@@ -92,6 +94,7 @@ cl_int memory_create_view(cl_mem parent, cl_mem_object_type type, cl_mem_flags f
     made->uses_svm = parent->uses_svm;
     made->parent = object_hold(parent);
     made->origin = origin;
+    TELL_CHECKER(memory_created(made, line_of(size), NULL, made->view.pitch));
     *memory = made;
     return CL_SUCCESS;
 }

@@ -15,9 +15,15 @@ static _Thread_local unsigned deferring;
 void *object_create(size_t size, enum object_kind kind, cl_context context, void (*destroy)(struct object *))
 {
     struct object *object = heap_zeroed(1, size);
-    if (object)
-        *object =
-            (struct object){&dispatch_table, kind, 1, APPLICATION_REFERENCE, object_hold(context), destroy, NULL, {0}};
+    if (!object)
+        return NULL;
+    *object = (struct object){.dispatch = &dispatch_table,
+                              .kind = kind,
+                              .watchers = 1,
+                              .references = APPLICATION_REFERENCE,
+                              .context = object_hold(context),
+                              .destroy = destroy};
+    TELL_CHECKER(object_created(object));
     return object;
 }
 
@@ -29,6 +35,7 @@ bool object_is(const void *handle, enum object_kind kind)
 
 static void destroy_now(struct object *object)
 {
+    TELL_CHECKER(object_destroyed(object));
     object->kind = KIND_DEAD;
     if (object->destroy)
         object->destroy(object);
@@ -65,6 +72,8 @@ cl_int object_release(void *handle)
 {
     struct object *object = handle;
     uint64_t references = object->references;
+    if (CHECKING && references / APPLICATION_REFERENCE == 1)
+        checker->object_released(object);
     do
         if (references < APPLICATION_REFERENCE)
             return CL_INVALID_VALUE;

@@ -2,6 +2,7 @@
  * release too many is refused instead of pulling an object from under a command. */
 #pragma once
 
+#include "base/checker.h"
 #include "base/status.h"
 #include "runtime/callback.h"
 
@@ -32,6 +33,7 @@ struct object {
     void (*destroy)(struct object *object);
     struct destructor *_Atomic destructors;
     struct callback deferred;
+    struct tracked *tracked; /* the checker's */
 };
 
 extern const cl_icd_dispatch dispatch_table;

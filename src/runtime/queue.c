@@ -127,6 +127,7 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     command->blocking = request->blocking;
     if ((event->timed = event->profiled = queue->flags & CL_QUEUE_PROFILING_ENABLE))
         event->times[TIME_QUEUED] = now();
+    TELL_CHECKER(enqueuing(command));
 
     scheduler_lock();
     cl_int status = connect_locked(command, request);
@@ -138,11 +139,14 @@ cl_int command_enqueue(struct command *command, const struct request *request)
     object_hold(event); /* until it is finished */
     uint64_t called = tracing ? trace_command_enqueued(command) : 0;
     lane_submit_and_unlock(command);
+    TELL_CHECKER(submitted(command));
 
     if (request->blocking && (status = event_wait(event)) != CL_SUCCESS)
         failure_record(status, "the command failed");
     if (called)
         trace_wait(request->type, called);
+    if (request->blocking)
+        TELL_CHECKER(completion_seen(event));
     if (request->event && status == CL_SUCCESS)
         *request->event = event;
     else
@@ -186,5 +190,6 @@ cl_int queue_finish(cl_command_queue queue)
         failure_record(status, "an earlier command failed: %s", queue->unseen.reason);
     queue->unseen.code = CL_SUCCESS;
     scheduler_unlock(NULL);
+    TELL_CHECKER(queue_finished(queue));
     return status;
 }

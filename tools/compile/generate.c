@@ -1,5 +1,6 @@
 #include "generate.h"
 
+#include "bounds.h"
 #include "print.h"
 #include "work_items.h"
 
@@ -149,7 +150,9 @@ void generate_code(const struct target *target, const struct variant *variant, s
     /* The driver names a local size for large launches, but never for a program with variables, which has one code. */
     struct generation generation = {target, variant, variant->local_size[0] || variable_bytes,
                                     NEW_ARRAY(struct launch, kernels.count), 0};
-    LLVMStripModuleDebugInfo(module);
+    bool checked = variant->flags & VARIANT_CHECK;
+    if (!checked)
+        LLVMStripModuleDebugInfo(module);
     hide_definitions();
     forget_annotations(&kernels);
     for (size_t i = 0; i < kernels.count; i++)
@@ -157,14 +160,16 @@ void generate_code(const struct target *target, const struct variant *variant, s
             add_entry(back_end, &generation, &kernels.items[i], i);
     run_passes("globaldce", NULL);
 
+    if (checked)
+        mark_shared_atomics();
     add_built_ins(back_end->library);
     for (size_t i = 0; i < generation.launch_count; i++)
         generation.launches[i].reach = reach_of(generation.launches[i].kernel->entry);
     inline_calls(generation.tuned ? back_end->tuned_budget : back_end->quick_budget,
-                 variant->flags & VARIANT_SHIFT_SVM);
+                 checked || variant->flags & VARIANT_SHIFT_SVM);
     for (size_t i = 0; i < generation.launch_count; i++)
         lower_built_ins(back_end, &generation.launches[i]);
-    /* Here each entry holds every access as the source wrote it, with its origin in sight (provenance.h). This is the
-     * place for a pass that checks accesses; it would keep the line tables, which are stripped above. */
+    if (checked)
+        check_accesses(back_end, &generation);
     put_results(back_end->finish(&generation), &kernels, results);
 }

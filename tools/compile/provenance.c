@@ -4,11 +4,11 @@
 
 #include <string.h>
 
-static void follow(LLVMValueRef value, struct map *seen, struct list *origins)
+static void follow(LLVMValueRef value, const struct map *stops, struct map *seen, struct list *origins)
 {
     if (!map_add(seen, value))
         return;
-    switch (opcode_of(value)) {
+    switch (map_get(stops, value) ? 0 : opcode_of(value)) {
     case LLVMGetElementPtr:
         /* An offset from null is an address in disguise. */
         if (LLVMIsAConstantPointerNull(LLVMGetOperand(value, 0)))
@@ -16,27 +16,32 @@ static void follow(LLVMValueRef value, struct map *seen, struct list *origins)
         /* fall through */
     case LLVMAddrSpaceCast:
     case LLVMFreeze:
-        follow(LLVMGetOperand(value, 0), seen, origins);
+        follow(LLVMGetOperand(value, 0), stops, seen, origins);
         return;
     case LLVMSelect:
     case LLVMPHI:
         for (int i = opcode_of(value) == LLVMSelect; i < LLVMGetNumOperands(value); i++)
-            follow(LLVMGetOperand(value, (unsigned)i), seen, origins);
+            follow(LLVMGetOperand(value, (unsigned)i), stops, seen, origins);
         return;
     default:
         if (!calls(value, "__to_") && !calls(value, "llvm.ptrmask"))
             break;
-        follow(LLVMGetOperand(value, 0), seen, origins);
+        follow(LLVMGetOperand(value, 0), stops, seen, origins);
         return;
     }
     list_add(origins, value);
 }
 
-struct list pointer_origins(LLVMValueRef pointer)
+struct list pointer_origins_up_to(LLVMValueRef pointer, const struct map *stops)
 {
     struct list origins = {0};
-    follow(pointer, &(struct map){0}, &origins);
+    follow(pointer, stops, &(struct map){0}, &origins);
     return origins;
+}
+
+struct list pointer_origins(LLVMValueRef pointer)
+{
+    return pointer_origins_up_to(pointer, &(struct map){0});
 }
 
 bool may_be_shared(LLVMValueRef pointer)

@@ -6,6 +6,8 @@
 /* What a pointer may point into, within its function: arguments, allocas, variables and null. A pointer that cannot be
  * followed further, such as one loaded from memory, is listed as the instruction that gave it. */
 struct list pointer_origins(LLVMValueRef pointer);
+/* The same, but the keys of `stops` count as origins too. */
+struct list pointer_origins_up_to(LLVMValueRef pointer, const struct map *stops);
 /* Whether it may point into a buffer or an SVM block. */
 bool may_be_shared(LLVMValueRef pointer);
 

@@ -3,6 +3,7 @@
  * than one register's worth of lanes often wins. */
 #include "host/width.h"
 
+#include "compiler/checks.h"
 #include "host/emitter.h"
 
 #include <math.h>
@@ -71,6 +72,8 @@ static double instruction_cost(const struct model *model, LLVMValueRef ir)
     enum shape_kind kind = shape_in(model->flow, model->divergence->shapes, ir).kind;
     if (opcode == LLVMPHI || opcode == LLVMBitCast || opcode == LLVMAlloca || is_hint(ir) ||
         calls(ir, BARRIER_FUNCTION))
+        return 0;
+    if (calls(ir, CHECK_FUNCTION) && !LLVMGetFirstUse(ir)) /* only wrong kernels get there */
         return 0;
     if (kind != SHAPE_VARYING)
         return 0.5;
