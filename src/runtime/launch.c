@@ -200,8 +200,11 @@ static void allow_reading_in_place(struct launch *launch)
     }
 }
 
-static cl_int add_svm(struct launch *launch, cl_kernel kernel, const char *pointer, bool writes, size_t *count)
+/* `arg` is NULL for a pointer that was declared with clSetKernelExecInfo. */
+static cl_int add_svm(struct launch *launch, cl_kernel kernel, const struct arg_info *arg, const char *pointer,
+                      size_t *count)
 {
+    bool writes = launch->info->writes_untraced || (arg && arg->writes);
     struct svm_heap *heap = &kernel->object.context->svm;
     const struct device *device = launch->executable->device;
     struct svm_block block;
@@ -209,6 +212,8 @@ static cl_int add_svm(struct launch *launch, cl_kernel kernel, const char *point
         return CL_SUCCESS;
     /* C allows a pointer just past the end. */
     if (svm_find(heap, pointer, &block) || svm_find(heap, pointer - 1, &block)) {
+        if (tracing && arg)
+            trace_argument(block.allocation, launch->info->name, arg->name);
         svm_add_access(launch->accesses + launch->binding_count, count, &block, writes ? ACCESS_WRITE : ACCESS_READ);
         launch->access_count = launch->binding_count + *count;
         return CL_SUCCESS;
@@ -234,13 +239,13 @@ static cl_int add_arguments(struct launch *launch, cl_kernel kernel)
     allow_reading_in_place(launch);
     size_t svm_count = 0;
     for (size_t i = 0; i < kernel->declared_count; i++)
-        TRY(add_svm(launch, kernel, kernel->declared_svm[i], info->writes_untraced, &svm_count));
+        TRY(add_svm(launch, kernel, NULL, kernel->declared_svm[i], &svm_count));
     for (uint32_t i = 0; i < info->arg_count; i++) {
         const struct arg_info *arg = &info->args[i];
         if ((arg->kind != ARG_GLOBAL && arg->kind != ARG_CONSTANT) || kernel->arguments[i].memory)
             continue;
         put_address(launch, arg, kernel->arguments[i].svm);
-        TRY(add_svm(launch, kernel, kernel->arguments[i].svm, arg->writes || info->writes_untraced, &svm_count));
+        TRY(add_svm(launch, kernel, arg, kernel->arguments[i].svm, &svm_count));
     }
 
     return CL_SUCCESS;

@@ -15,6 +15,7 @@ struct command {
 };
 
 extern const struct command run_command, info_command, bench_command;
+extern const struct command trace_command;
 
 /* Prints "ferry: MESSAGE" on standard error. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -58,6 +58,17 @@ void text_xml(struct text *text, const char *string)
     }
 }
 
+void text_terminal(struct text *text, const char *string)
+{
+    for (const char *start = string; *string; start = string) {
+        uint32_t code = take_character(&string);
+        if (code < ' ' || (code >= 0x7F && code < 0xA0) || code == REPLACEMENT)
+            text_printf(text, "\uFFFD");
+        else
+            text_append(text, start, (size_t)(string - start));
+    }
+}
+
 void text_size(struct text *text, uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

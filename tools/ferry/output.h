@@ -3,11 +3,13 @@
 
 #include "base/text.h"
 
-/* Both replace bytes that are not UTF-8 with U+FFFD. */
+/* These replace bytes that are not UTF-8 with U+FFFD. */
 /* Appends a JSON string with its quotes. It is also safe inside an HTML <script> element. */
 void text_json(struct text *text, const char *string);
 /* Appends XML or HTML character data, which is also safe inside a quoted attribute. */
 void text_xml(struct text *text, const char *string);
+/* Appends text for one line of a terminal: control characters are replaced too. */
+void text_terminal(struct text *text, const char *string);
 
 /* Appends a size such as "64 B", "4 KiB" or "1.5 GiB". */
 void text_size(struct text *text, uint64_t bytes);

@@ -1,0 +1,97 @@
+#include "facts.h"
+
+/* The wrong program gets this advice and no other, in all the reports. Its twin gets none. */
+static void expect_twins(const char *program, const char *kind, long long count, long long bytes)
+{
+    use_devices(device_kind);
+    const char *option = bytes ? "--hash" : "--";
+    struct outcome wrong = TRACE_AND_READ(option, TRACED, program, "0");
+    EXPECT_EQUAL(number_of("advice.length"), 1);
+    EXPECT_TEXT("advice.0.kind", kind);
+    EXPECT_EQUAL(number_of("advice.0.count"), count);
+    EXPECT_EQUAL(number_of("advice.0.bytes_saved"), bytes);
+    EXPECT(number_of("advice.0.nanoseconds_saved") > 0);
+    EXPECT_CONTAINS(wrong.err, text_of("advice.0.fix"));
+    EXPECT_CONTAINS(text_of("page"), text_of("advice.0.fix"));
+    long long moved = number_of("bytes_to_device") + number_of("bytes_to_host") + number_of("bytes_within_host");
+
+    struct outcome corrected = TRACE_AND_READ("--hash", TRACED, program, "1");
+    EXPECT_EQUAL(number_of("advice.length"), 0);
+    EXPECT(!strstr(corrected.err, "Advice"));
+    /* Following the advice saves what it promised. */
+    EXPECT_EQUAL(moved - number_of("bytes_to_device") - number_of("bytes_to_host") - number_of("bytes_within_host"),
+                 bytes);
+}
+
+SETTINGS_TEST_ON(ON_ALL, a_read_and_a_write_of_the_same_data_should_be_a_copy)
+{
+    expect_twins("round_trip", "round_trip", 1, strcmp(device_kind, "cpu") ? 2 * SIZE : SIZE);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, a_memcpy_between_two_maps_should_be_a_copy)
+{
+    expect_twins("round_trip_by_maps", "round_trip", 1, 2 * SIZE);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, a_map_that_is_wholly_overwritten_should_invalidate)
+{
+    expect_twins("overwritten_map", "overwritten_map", 4, 4 * SIZE);
+}
+
+SETTINGS_TEST_ON(ON_ALL, unchanged_data_should_not_be_written_again)
+{
+    expect_twins("unchanged_write", "unchanged_upload", 3, 3 * SIZE);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, only_the_tile_that_has_changed_should_be_written_again)
+{
+    expect_twins("unchanged_tiles", "unchanged_upload", 3 * 63, 3 * 63 * (SIZE / 64));
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, unchanged_data_should_not_get_a_new_buffer_each_time)
+{
+    expect_twins("unchanged_new_buffer", "unchanged_upload", 3, 3 * SIZE);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, a_map_that_is_only_read_should_not_be_for_writing)
+{
+    expect_twins("unchanged_map", "unchanged_upload", 2, 2 * SIZE);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, blocking_transfers_should_overlap_with_kernels)
+{
+    expect_twins("blocking", "blocking_calls", 7, 0);
+}
+
+SETTINGS_TEST_ON(ON_SEPARATE, finishing_each_round_counts_as_blocking)
+{
+    expect_twins("finishing", "blocking_calls", 7, 0);
+}
+
+SETTINGS_TEST_ON(ON_ALL, transfers_that_are_needed_get_no_advice)
+{
+    use_devices(device_kind);
+    TRACE_AND_READ("--hash", TRACED, "lookalikes");
+    EXPECT_EQUAL(number_of("advice.length"), 0);
+}
+
+TEST(a_cpu_has_no_link_to_overlap_with)
+{
+    TRACE_AND_READ("-d", "cpu", TRACED, "blocking");
+    EXPECT_EQUAL(number_of("advice.length"), 0);
+}
+
+TEST(advice_names_the_object)
+{
+    struct outcome outcome = TRACE_AND_READ("-d", "emulated", "--hash", TRACED, "unchanged_write");
+    EXPECT_EQUAL(number_of("advice.0.objects.length"), 1);
+    EXPECT_EQUAL(number_of("advice.0.objects.0.id"), number_of("objects.0.id"));
+    EXPECT_CONTAINS(outcome.err, formatted("3 MiB  buffer %lld (table of k)", number_of("objects.0.id")));
+}
+
+TEST(without_hashes_the_summary_says_what_they_would_add)
+{
+    setenv("FERRY_TRACE_HASH", "1", 1);
+    EXPECT_CONTAINS(TRACE_AND_READ("-d", "emulated", TRACED, "round_trip").err, "--hash");
+    EXPECT_EQUAL(number_of("advice.length"), 0);
+}
