@@ -119,3 +119,14 @@ void fill_range(const struct fill *fill, size_t from, size_t to, bool streaming)
     if (streaming)
         _mm_sfence();
 }
+
+__attribute__((target("cldemote"))) void demote(const char *address, size_t size)
+{
+    for (size_t i = 0; i < size; i += CACHE_LINE)
+        _cldemote((void *)(address + i));
+}
+
+bool can_demote(void)
+{
+    return __builtin_cpu_supports("cldemote");
+}

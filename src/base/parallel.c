@@ -8,6 +8,9 @@
 
 #include <pthread.h>
 
+/* Long enough to span a launch and a wait between two transfers. */
+#define HELPER_SPIN_TIME (250 * MICROSECONDS)
+
 struct loop {
     struct list link;
     void (*piece)(void *job, size_t index);
@@ -56,7 +59,7 @@ static void *help(void *unused)
         unsigned posted = bell_count(&pool.posted);
         struct loop *loop = join_neediest_loop();
         if (!loop) {
-            bell_wait(&pool.posted, posted, SPIN_TIME, FOREVER);
+            bell_wait(&pool.posted, posted, HELPER_SPIN_TIME, FOREVER);
             continue;
         }
         /* Choose again whenever another loop arrives. */

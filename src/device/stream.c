@@ -31,6 +31,26 @@ cl_int stream_create(struct node *node, struct stream **stream)
     return CL_SUCCESS;
 }
 
+/* Waiters hold the lock all the time, each for a moment. Asleep, a thread with work to submit would rarely get it. */
+static bool lock(struct stream *stream)
+{
+    if (!pthread_mutex_trylock(&stream->lock))
+        return true;
+    stream->contenders++;
+    for (uint64_t start = now(); pthread_mutex_trylock(&stream->lock); relax(0))
+        if (now() - start > SPIN_TIME) {
+            pthread_mutex_lock(&stream->lock);
+            break;
+        }
+    stream->contenders--;
+    return true;
+}
+
+static bool lock_if_unwanted(struct stream *stream)
+{
+    return !stream->contenders && !pthread_mutex_trylock(&stream->lock);
+}
+
 static void recycle(struct stream *stream, struct mark *mark, bool timed)
 {
     mark->next = stream->spare[timed];
@@ -79,7 +99,7 @@ static cl_int broken_status(const struct stream *stream)
 
 static cl_int begin_operation(struct stream *stream)
 {
-    pthread_mutex_lock(&stream->lock);
+    lock(stream);
     if (fault_injected(FAULT_STREAM))
         return FAIL(CL_OUT_OF_RESOURCES, "the device refused an operation");
     return stream->broken ? broken_status(stream) : CL_SUCCESS;
@@ -117,13 +137,13 @@ cl_int stream_await(struct stream *stream, struct fence fence)
     if (fence.stream == stream || fence_passed(fence))
         return CL_SUCCESS;
     /* The other stream's lock keeps its mark from being moved meanwhile. */
-    pthread_mutex_lock(&fence.stream->lock);
+    lock(fence.stream);
     struct mark *mark = fence_passed(fence) ? NULL : mark_for(fence.stream, fence.serial);
     cl_int status = mark ? stream->node->operations->await(stream->node, stream->queue, mark->handle) : CL_SUCCESS;
     pthread_mutex_unlock(&fence.stream->lock);
     if (!mark)
         return fence_wait(fence);
-    pthread_mutex_lock(&stream->lock);
+    lock(stream);
     end_operation(stream, status);
     stream_touches_host(stream); /* the other stream's work might */
     return status;
@@ -141,7 +161,7 @@ struct fence stream_end(struct stream *stream)
 
 struct fence stream_sharp_end(struct stream *stream)
 {
-    pthread_mutex_lock(&stream->lock);
+    lock(stream);
     struct fence fence = stream_end(stream);
     if (!fence_passed(fence))
         mark_for(stream, fence.serial);
@@ -171,12 +191,12 @@ static void advance_to(struct stream *stream, uint64_t serial)
     }
 }
 
-static cl_int poll(struct fence fence, int (*take)(pthread_mutex_t *))
+static cl_int poll(struct fence fence, bool (*take)(struct stream *stream))
 {
     if (fence_passed(fence))
         return CL_COMPLETE;
     struct stream *stream = fence.stream;
-    if (!take(&stream->lock)) {
+    if (take(stream)) {
         if (!stream->broken && !fence_passed(fence))
             advance_to(stream, fence.serial);
         pthread_mutex_unlock(&stream->lock);
@@ -186,7 +206,7 @@ static cl_int poll(struct fence fence, int (*take)(pthread_mutex_t *))
 
 cl_int fence_poll(struct fence fence)
 {
-    return poll(fence, pthread_mutex_lock);
+    return poll(fence, lock);
 }
 
 cl_int fence_wait(struct fence fence)
@@ -194,7 +214,7 @@ cl_int fence_wait(struct fence fence)
     uint64_t start = 0;
     cl_int status;
     /* Where several threads wait, one asks the device for all. */
-    while ((status = poll(fence, pthread_mutex_trylock)) == CL_RUNNING) {
+    while ((status = poll(fence, lock_if_unwanted)) == CL_RUNNING) {
         start = start ? start : now();
         uint64_t waited = now() - start;
         if (waited < DEVICE_SPIN_TIME)
@@ -207,7 +227,7 @@ cl_int fence_wait(struct fence fence)
 
 void stream_stamp(struct stream *stream, struct stopwatch *watch, int end)
 {
-    pthread_mutex_lock(&stream->lock);
+    lock(stream);
     if (!watch->marks[end]) {
         watch->marks[end] = new_mark(stream, true);
         stream->submitted++;
@@ -221,7 +241,7 @@ bool stream_read_stopwatch(struct stream *stream, struct stopwatch *watch, uint6
     bool read =
         marks[0] && marks[1] &&
         stream->node->operations->read_times(stream->node, (void *[]){marks[0]->handle, marks[1]->handle}, times);
-    pthread_mutex_lock(&stream->lock);
+    lock(stream);
     for (int i = 0; i < 2; i++)
         if (marks[i])
             recycle(stream, marks[i], true);

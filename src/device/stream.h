@@ -25,6 +25,7 @@ struct stream {
     struct stream *replaced; /* a broken one, to which fences may still refer */
 
     pthread_mutex_t lock; /* guards the marks and the order of submission; the innermost lock of the driver */
+    _Atomic unsigned contenders;
     struct mark *oldest, *newest, *spare[2];
 };
 

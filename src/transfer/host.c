@@ -10,13 +10,14 @@ struct job {
     size_t bytes, piece;
 };
 
-size_t host_threads_for(size_t bytes)
+static size_t threads_for(size_t bytes)
 {
     /* A thread wakes in about the time that another takes to copy this much. */
     return max_size(1, bytes / (512 * KIB));
 }
 
-bool host_streams(size_t bytes)
+/* Whether stores of this many bytes should pass the caches by. */
+static bool streams(size_t bytes)
 {
     /* A virtual machine reports the whole processor's cache, of which it has a share. */
     return bytes > min_size(machine()->cache / 2, 16 * MIB);
@@ -27,16 +28,16 @@ static void run_piece(void *argument, size_t index)
     const struct job *job = argument;
     size_t from = index * job->piece, to = min_size(from + job->piece, job->bytes);
     if (job->copy)
-        copy_range(job->copy, from, to, host_streams(job->bytes));
+        copy_range(job->copy, from, to, streams(job->bytes));
     else
-        fill_range(job->fill, from, to, host_streams(job->bytes));
+        fill_range(job->fill, from, to, streams(job->bytes));
 }
 
 static void run(struct job job)
 {
     /* Threads that share a fresh huge page would each fault it in. */
     job.piece = job.bytes >= 4 * HUGE_PAGE * machine()->threads ? HUGE_PAGE : HOST_PIECE;
-    parallel_for(divide_up(job.bytes, job.piece), host_threads_for(job.bytes), run_piece, &job);
+    parallel_for(divide_up(job.bytes, job.piece), threads_for(job.bytes), run_piece, &job);
 }
 
 void host_copy(const struct copy *copy)

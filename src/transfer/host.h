@@ -8,6 +8,3 @@ void host_fill(const struct fill *fill);
 
 /* The unit in which threads share such work: long enough for the prefetchers, short enough to share evenly. */
 #define HOST_PIECE (256 * KIB)
-size_t host_threads_for(size_t bytes);
-/* Whether stores of this many bytes should pass the caches by. */
-bool host_streams(size_t bytes);

@@ -1,12 +1,18 @@
 /* Large staged transfers. A transfer is cut into *chunks*, each of which crosses the link in one DMA through one slot
  * of a ring. All threads work on the same chunk, a piece each, so the link starts early and the slots stay few. */
+#include "base/machine.h"
 #include "base/parallel.h"
 #include "base/wait.h"
 #include "transfer/host.h"
 #include "transfer/staging.h"
 
 #define SLOT_SIZE (4 * MIB)
+#define SHORTEST_PIECE (64 * KIB)
+/* Under this size, one thread is done before others have woken. */
+#define SMALLEST_SHARED MIB
 enum { SLOTS = 8, MAX_RINGS = 7 };
+/* With so many, the link is the limit even if each of them works at half its speed. */
+enum { PLENTY_OF_THREADS = 12 };
 
 struct slot {
     _Alignas(64) atomic_size_t chunk; /* the one whose turn it is; setting it publishes `ready` */
@@ -22,6 +28,7 @@ struct ring {
 };
 
 static struct ring rings[MAX_RINGS];
+static atomic_size_t rings_taken;
 static pthread_mutex_t rings_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t ring_returned = PTHREAD_COND_INITIALIZER;
 
@@ -30,7 +37,7 @@ struct passage {
     struct stream *stream;
     enum direction direction;
     const struct copy *copy;
-    size_t bytes, chunk_size, piece_size;
+    size_t bytes, chunk_size, piece_size, threads;
     _Atomic cl_int status;
     struct failure failure; /* written by whoever sets the status */
 };
@@ -58,6 +65,7 @@ static struct ring *take_ring(const struct stream *stream)
         pthread_cond_wait(&ring_returned, &rings_lock);
     }
     chosen->taken = true;
+    rings_taken++;
     pthread_mutex_unlock(&rings_lock);
 
     for (struct slot *slot = chosen->slots; slot < chosen->slots + SLOTS; slot++)
@@ -73,6 +81,7 @@ static void return_ring(struct ring *ring)
 {
     pthread_mutex_lock(&rings_lock);
     ring->taken = false;
+    rings_taken--;
     pthread_cond_signal(&ring_returned);
     pthread_mutex_unlock(&rings_lock);
 }
@@ -99,6 +108,22 @@ static void send_chunk(struct passage *passage, size_t chunk)
     passage->ring->slots[chunk % SLOTS].ready = stream_sharp_end(passage->stream);
 }
 
+/* DMA is at its fastest with lines that are in the shared cache, and runs at half speed with lines that are in a core's
+ * own. Putting them right takes as long as the copy, so without threads to spare the stores pass all caches by. */
+static void move_host_side(const struct passage *passage, size_t from, size_t to, char *slot)
+{
+    if (passage->threads < PLENTY_OF_THREADS * rings_taken || !can_demote()) {
+        staging_move_host_side(passage->direction, passage->copy, from, to, slot, true);
+        return;
+    }
+    size_t step = passage->direction == UPLOAD ? 4 * KIB : 16 * KIB;
+    for (size_t at = from; at < to; at += step, slot += step) {
+        size_t size = min_size(step, to - at);
+        staging_move_host_side(passage->direction, passage->copy, at, at + size, slot, passage->direction == DOWNLOAD);
+        demote(slot, size);
+    }
+}
+
 static void move_piece(void *job, size_t index)
 {
     struct passage *passage = job;
@@ -108,8 +133,7 @@ static void move_piece(void *job, size_t index)
     WAIT_UNTIL(&passage->ring->turned, slot->chunk == chunk);
     check(passage, fence_wait(slot->ready));
     if (!passage->status)
-        staging_move_host_side(passage->direction, passage->copy, from, to,
-                               slot_memory(passage, chunk) + (from - chunk_start));
+        move_host_side(passage, from, to, slot_memory(passage, chunk) + (from - chunk_start));
 
     size_t pieces = divide_up(min_size(passage->chunk_size, passage->bytes - chunk_start), passage->piece_size);
     if (++slot->pieces_done < pieces)
@@ -134,7 +158,9 @@ cl_int stage_through_ring(struct stream *stream, enum direction direction, const
     struct passage passage = {
         .stream = stream, .direction = direction, .copy = copy, .bytes = extent_bytes(copy->extent)};
     passage.chunk_size = chunk_size_for(passage.bytes);
-    passage.piece_size = min_size(passage.chunk_size, HOST_PIECE);
+    passage.piece_size = max_size(passage.chunk_size / (SLOT_SIZE / HOST_PIECE), SHORTEST_PIECE);
+    passage.threads =
+        passage.bytes < SMALLEST_SHARED ? 1 : min_size(passage.bytes / SHORTEST_PIECE, machine()->threads);
     /* If the stream is busy with something long, one thread waits for it, and holds no ring meanwhile. */
     if (passage.bytes > SLOTS * passage.chunk_size || (direction == DOWNLOAD && passage.bytes > MIB))
         TRY(fence_wait(stream_end(stream)));
@@ -146,8 +172,7 @@ cl_int stage_through_ring(struct stream *stream, enum direction direction, const
             if (direction == DOWNLOAD)
                 send_chunk(&passage, chunk);
         }
-        parallel_for(divide_up(passage.bytes, passage.piece_size), host_threads_for(passage.bytes), move_piece,
-                     &passage);
+        parallel_for(divide_up(passage.bytes, passage.piece_size), passage.threads, move_piece, &passage);
     } else {
         check(&passage, OUT_OF_MEMORY());
     }

@@ -2,7 +2,7 @@
 
 #include "base/pages.h"
 #include "base/wait.h"
-#include "transfer/host.h"
+
 #include "transfer/pinned.h"
 
 char *staging_allocate(size_t size)
@@ -32,10 +32,10 @@ cl_int staging_move_device_side(struct stream *stream, enum direction direction,
     return CL_SUCCESS;
 }
 
-void staging_move_host_side(enum direction direction, const struct copy *copy, size_t from, size_t to, char *slot)
+void staging_move_host_side(enum direction direction, const struct copy *copy, size_t from, size_t to, char *slot,
+                            bool streaming)
 {
     struct place side = direction == UPLOAD ? copy->from : copy->to;
-    bool streaming = host_streams(extent_bytes(copy->extent));
     for (size_t at = from; at < to;) {
         struct copy step = slot_copy(copy->extent, side, at, to, slot + (at - from), direction == UPLOAD);
         at += extent_bytes(step.extent);
@@ -102,11 +102,11 @@ cl_int stage_small(struct attempt *attempt, enum direction direction, const stru
     TRY(wait_for_small_slot(attempt, &index));
     char *slot = small.memory + index * SMALL_TRANSFER;
     if (direction == UPLOAD)
-        staging_move_host_side(direction, copy, 0, bytes, slot);
+        staging_move_host_side(direction, copy, 0, bytes, slot, false);
     cl_int status = staging_move_device_side(attempt->stream, direction, copy, 0, bytes, slot);
     struct fence end = stream_end(attempt->stream);
     if (direction == DOWNLOAD && !status && !(status = fence_wait(end)))
-        staging_move_host_side(direction, copy, 0, bytes, slot);
+        staging_move_host_side(direction, copy, 0, bytes, slot, false);
 
     pthread_mutex_lock(&small.lock);
     small.slots[index] = (struct small_slot){.emptied = end};

@@ -18,4 +18,5 @@ char *staging_allocate(size_t size);
 /* Move bytes `from` to `to` of the transfer between a slot, where they lie without gaps, and one of its sides. */
 cl_int staging_move_device_side(struct stream *stream, enum direction direction, const struct copy *copy, size_t from,
                                 size_t to, char *slot);
-void staging_move_host_side(enum direction direction, const struct copy *copy, size_t from, size_t to, char *slot);
+void staging_move_host_side(enum direction direction, const struct copy *copy, size_t from, size_t to, char *slot,
+                            bool streaming);
