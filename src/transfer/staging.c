@@ -2,7 +2,6 @@
 
 #include "base/pages.h"
 #include "base/wait.h"
-
 #include "transfer/pinned.h"
 
 char *staging_allocate(size_t size)
