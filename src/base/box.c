@@ -1,5 +1,7 @@
 #include "base/box.h"
 
+#include "base/pages.h"
+
 #include <immintrin.h>
 #include <string.h>
 
@@ -55,35 +57,50 @@ void fill_simplify(struct fill *fill)
         fill->pattern_size /= 2;
 }
 
-__attribute__((target("avx"))) static void stream_lines_avx(char *to, const char *from, size_t size)
+__attribute__((target("avx"))) static void copy_lines_avx(char *to, const char *from, size_t size, bool streaming)
 {
     for (size_t i = 0; i < size; i += CACHE_LINE) {
         __m256i low = _mm256_loadu_si256((const void *)(from + i)),
                 high = _mm256_loadu_si256((const void *)(from + i + 32));
-        _mm256_stream_si256((void *)(to + i), low);
-        _mm256_stream_si256((void *)(to + i + 32), high);
+        __m256i *line = (void *)(to + i);
+        if (streaming) {
+            _mm256_stream_si256(line, low);
+            _mm256_stream_si256(line + 1, high);
+        } else {
+            line[0] = low;
+            line[1] = high;
+        }
     }
 }
 
-static void stream_lines(char *to, const char *from, size_t size)
+static void copy_lines(char *to, const char *from, size_t size, bool streaming)
 {
-    if (__builtin_cpu_supports("avx")) {
-        stream_lines_avx(to, from, size);
-        return;
-    }
-    for (size_t i = 0; i < size; i += sizeof(__m128i))
-        _mm_stream_si128((void *)(to + i), _mm_loadu_si128((const void *)(from + i)));
+    if (__builtin_cpu_supports("avx"))
+        copy_lines_avx(to, from, size, streaming);
+    else if (!streaming)
+        memcpy(to, from, size);
+    else
+        for (size_t i = 0; i < size; i += sizeof(__m128i))
+            _mm_stream_si128((void *)(to + i), _mm_loadu_si128((const void *)(from + i)));
+}
+
+/* On AMD's processors the C library's copy is 20 times slower when the target's place in its page is just past the
+ * source's, as that of a large malloc block is past that of our storage. */
+static bool library_is_slow(const char *to, const char *from)
+{
+    size_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE;
+    return lead && lead < CACHE_LINE;
 }
 
 static void copy_run(char *to, const char *from, size_t size, bool streaming)
 {
-    if (!streaming || size < SHORTEST_STREAM) {
+    if (size < SHORTEST_STREAM || !(streaming || library_is_slow(to, from))) {
         memmove(to, from, size);
         return;
     }
     size_t head = -(uintptr_t)to % CACHE_LINE, body = (size - head) / CACHE_LINE * CACHE_LINE;
     memcpy(to, from, head);
-    stream_lines(to + head, from + head, body);
+    copy_lines(to + head, from + head, body, streaming);
     memcpy(to + head + body, from + head + body, size - head - body);
 }
 

@@ -57,16 +57,21 @@ static void feed_small_buffer(int flags)
 {
     const size_t size = 4 * KIB;
     const cl_uint *input = input_array(size);
-    cl_mem buffer = make_buffer(flags, size, NULL);
+    cl_mem buffer = make_buffer(flags, size, NULL), result = make_buffer(0, size, NULL);
+    cl_kernel consume = make_kernel("kernel void consume(global const uint *in, global uint *out)"
+                                    "{ out[get_global_id(0)] = in[get_global_id(0)] + 1; }",
+                                    "consume");
+    set_memory(consume, 0, buffer);
+    set_memory(consume, 1, result);
     while (another_round()) {
         if (flags)
             unmap_buffer(buffer, memcpy(map_buffer(buffer, CL_MAP_WRITE_INVALIDATE_REGION, 0, size), input, size));
         else
             CHECK(clEnqueueWriteBuffer(rig.queue, buffer, CL_FALSE, 0, size, input, NO_EVENTS));
-        add_on_device(buffer, size, 1);
+        launch(consume, size / sizeof *input);
         finish();
     }
-    expect_buffer(buffer, input, size, 1);
+    expect_buffer(result, input, size, 1);
     report_time(NULL);
 }
 
