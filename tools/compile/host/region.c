@@ -336,6 +336,40 @@ static void emit_converged_block(struct copier *copier, size_t at)
     }
 }
 
+static void forget_at(LLVMBasicBlockRef block, struct lanes variables)
+{
+    LLVMValueRef parts[] = {variables.first, variables.all, variables.linear};
+    for (size_t i = 0; block && i < COUNT_OF(parts); i++) {
+        if (parts[i]) {
+            LLVMPositionBuilder(builder, block, LLVMGetFirstInstruction(block));
+            LLVMBuildStore(builder, LLVMGetUndef(LLVMGetAllocatedType(parts[i])), parts[i]);
+        }
+    }
+}
+
+static void forget_in_loop(const struct copier *copier, size_t loop, struct lanes variables)
+{
+    if (loop == NONE)
+        return;
+    forget_at(copier->converged[loop], variables);
+    forget_at(copier->masked[loop], variables);
+}
+
+/* Since the masked copy can skip any block, LLVM would think that a variable may carry a value from one round of a loop
+ * to the next, and would keep all of them alive everywhere. That makes large kernels take minutes to compile. */
+static void end_lifetimes(const struct copier *copier, LLVMBasicBlockRef entry)
+{
+    const struct flow *flow = copier->flow;
+    for (size_t v = ITEM_PARAMETERS; v < flow->value_count; v++) {
+        size_t at = flow->values[v].block, loop = flow->blocks[at].loop;
+        struct lanes variables = copier->emitter->variables[v], incoming = copier->emitter->incoming[v];
+        forget_at(entry, variables);
+        forget_at(entry, incoming);
+        forget_in_loop(copier, loop, variables);
+        forget_in_loop(copier, loop == at ? flow->blocks[at].outer_loop : loop, incoming);
+    }
+}
+
 void emit_region(struct emitter *emitter, const struct region *region, const LLVMValueRef *shared)
 {
     size_t blocks = emitter->flow->block_count, values = emitter->flow->value_count;
@@ -344,6 +378,9 @@ void emit_region(struct emitter *emitter, const struct region *region, const LLV
     emitter->latest = NEW_ARRAY(struct lanes, values);
     emitter->latest_in = NEW_ARRAY(size_t, values);
     emitter->copy = 1;
+    LLVMBasicBlockRef entry = new_block();
+    LLVMBuildBr(builder, entry);
+    LLVMPositionBuilderAtEnd(builder, entry);
     restore(emitter, region, shared);
 
     struct copier copier = {.emitter = emitter,
@@ -362,5 +399,7 @@ void emit_region(struct emitter *emitter, const struct region *region, const LLV
         else
             emit_masked_block(&copier, (size_t)copier.masked_to_do.items[masked++]);
     }
+    if (copier.masked_to_do.count)
+        end_lifetimes(&copier, entry);
     LLVMPositionBuilderAtEnd(builder, copier.done);
 }

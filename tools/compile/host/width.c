@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000 };
+enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000, MANY_VALUES = 2000 };
 
 struct model {
     const struct flow *flow;
@@ -157,7 +157,9 @@ void choose_widths(struct plan *plan, const struct launch *launch, struct simd s
     if (plan->flow.irreducible || plan->tracks_items || plan->flow.value_count > MAX_VECTOR_VALUES)
         return;
     double *best = NEW_ARRAY(double, plan->region_count);
-    for (unsigned width = 1; width <= min_size(simd.bytes, MAX_WIDTH); width *= 2) {
+    /* Each further register of lanes costs as much time to compile as the first, which a long kernel does not repay. */
+    size_t widest = plan->flow.value_count > MANY_VALUES ? simd.bytes / sizeof(float) : min_size(simd.bytes, MAX_WIDTH);
+    for (unsigned width = 1; width <= widest; width *= 2) {
         /* The work-items that are left over in a row run one by one. */
         if (row && row % width && row < 4 * width)
             break;
