@@ -304,3 +304,12 @@ TEST(the_gpu_clears_and_flips_the_sign_of_a_nan)
     /* PTX leaves the sign open where abs.f64 or neg.f64 meets a NaN. */
     EXPECT(strstr(ptx, "xor.b64") && (strstr(ptx, "and.b64") || strstr(ptx, "bfe.u64")));
 }
+
+TEST(neighbours_of_an_int_index_share_their_address_on_the_gpu)
+{
+    const char *ptx = ptx_of(build(NULL, "kernel void k(global const float *x, global float *y) {\n"
+                                         "  int i = get_global_id(0);\n"
+                                         "  y[i] = x[i] + x[i + 3];\n"
+                                         "}\n"));
+    EXPECT(strstr(ptx, "+12];") && !strstr(ptx, "shr.s64"));
+}

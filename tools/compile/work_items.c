@@ -141,6 +141,26 @@ bool is_work_item_function(const char *name)
     return find_query(name);
 }
 
+static LLVMValueRef low_half(LLVMValueRef value)
+{
+    LLVMOpcode opcode = opcode_of(value);
+    if (opcode != LLVMAdd && opcode != LLVMMul)
+        return LLVMBuildTrunc(builder, value, I32, "");
+    return LLVMBuildBinOp(builder, opcode, low_half(LLVMGetOperand(value, 0)), low_half(LLVMGetOperand(value, 1)), "");
+}
+
+/* Most kernels keep their index in an int. Seeing it cut from 64 bits, LLVM would do all their index arithmetic in 64
+ * bits too, with shifts that hide that x[i + 1] lies next to x[i]. */
+static LLVMValueRef serve_narrow_users(LLVMValueRef call, LLVMValueRef result)
+{
+    for (LLVMUseRef use = LLVMGetFirstUse(call); use; use = LLVMGetNextUse(use)) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsATruncInst(user) && LLVMTypeOf(user) == I32)
+            LLVMReplaceAllUsesWith(user, low_half(result));
+    }
+    return result;
+}
+
 LLVMValueRef build_work_item_call(const struct launch *launch, LLVMValueRef call)
 {
     const struct query *query = find_query(name_of(callee_of(call)));
@@ -150,7 +170,7 @@ LLVMValueRef build_work_item_call(const struct launch *launch, LLVMValueRef call
     for (unsigned d = 0; d < 3; d++) {
         LLVMValueRef chosen = LLVMBuildICmp(builder, LLVMIntEQ, dimension, number(I32, d), "");
         if (LLVMIsAConstantInt(chosen) && !LLVMIsNull(chosen))
-            return query->build(launch, d);
+            return serve_narrow_users(call, query->build(launch, d));
         if (!LLVMIsNull(chosen))
             result = LLVMBuildSelect(builder, chosen, query->build(launch, d), result, "");
     }
