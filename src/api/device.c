@@ -140,7 +140,7 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
     case CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION:
     case CL_DEVICE_ILS_WITH_VERSION:
         INFO_EMPTY(CL_DEVICE_PARTITION_TYPE);
-    case CL_DEVICE_HALF_FP_CONFIG:
+    case CL_DEVICE_HALF_FP_CONFIG: // NOLINT(bugprone-branch-clone): the types differ
     case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:
     case CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES:
         INFO(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, cl_bitfield, 0);

@@ -84,8 +84,8 @@ static cl_int check_argument(cl_kernel kernel, cl_uint index)
 
 static cl_int check_memory_argument(cl_kernel kernel, const struct arg_info *arg, cl_mem memory)
 {
-    REQUIRE(object_is(memory, KIND_MEMORY) && memory->object.context == kernel->object.context, CL_INVALID_MEM_OBJECT,
-            "the value for %s is not a memory object of the kernel's context", arg->name);
+    REQUIRE(memory && object_is(memory, KIND_MEMORY) && memory->object.context == kernel->object.context,
+            CL_INVALID_MEM_OBJECT, "the value for %s is not a memory object of the kernel's context", arg->name);
     REQUIRE(memory->type == (arg->kind == ARG_IMAGE ? arg->image_type : CL_MEM_OBJECT_BUFFER), CL_INVALID_MEM_OBJECT,
             "the memory object is of the wrong type for %s %s", arg->type_name, arg->name);
     if (arg->kind != ARG_IMAGE)
@@ -232,7 +232,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
     if (!device && kernel->program->build_count == 1)
         device = kernel->program->builds[0].device;
     const struct kernel_on_device *on = kernel_on(kernel, device);
-    REQUIRE(on, CL_INVALID_DEVICE, "name one of the devices that the kernel is built for");
+    REQUIRE(device && on, CL_INVALID_DEVICE, "name one of the devices that the kernel is built for");
     const struct kernel_info *info = kernel_info_on(on);
     const uint32_t *required = info->required_size;
     size_t required_items = min_size((size_t)required[0] * required[1] * required[2], device->device->max_group[0]);

@@ -12,12 +12,12 @@
 #define HELPER_SPIN_TIME (250 * MICROSECONDS)
 
 struct loop {
+    _Alignas(64) atomic_size_t next;
     struct list link;
     void (*piece)(void *job, size_t index);
     void *job;
     size_t count, wanted_helpers;
     atomic_size_t helpers;
-    _Alignas(64) atomic_size_t next;
 };
 
 static struct {

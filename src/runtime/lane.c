@@ -344,7 +344,7 @@ static void issue_ready(struct task *task)
     struct followup followup = {0};
     scheduler_lock();
     for (bool more = true; more;) {
-        struct command *command = first_of(&lane->ready);
+        struct command *command = CONTAINER_OF(lane->ready.next, struct command, in_lane);
         list_remove(&command->in_lane);
         issue(lane, command, true, &followup);
         more = lane->issuing = !list_is_empty(&lane->ready);

@@ -16,7 +16,7 @@ static size_t best_divisor(size_t size, size_t limit, size_t multiple)
         for (size_t divisor = limit / multiple * multiple; divisor && divisor >= limit / 4; divisor -= multiple)
             if (size % divisor == 0)
                 return divisor;
-    while (size % limit)
+    while (limit > 1 && size % limit)
         limit--;
     return limit;
 }
@@ -47,7 +47,7 @@ void ndrange_choose_groups(struct ndrange *range, const struct device *device, c
         if (i == 0 && may_be_ragged && range->local[0] < min_size(SMALLEST_GOOD_GROUP, most) &&
             range->global[0] > 4 * GPU_GROUP)
             range->local[0] = most;
-        room /= range->local[i];
+        room /= range->local[i] ? range->local[i] : 1;
     }
 }
 

@@ -190,7 +190,7 @@ static void read_back(struct box box)
     struct turn turn = turn_for(box, false);
     struct pending *read = &pending[pending_count - 1];
     read->size = box.width * box.rows;
-    EXPECT((read->got = malloc(read->size)) && (read->expected = malloc(read->size)));
+    EXPECT(read->size && (read->got = malloc(read->size)) && (read->expected = malloc(read->size)));
     do_read(turn, box, read->got, read->expected);
 }
 
@@ -244,9 +244,10 @@ static void random_step(void)
 static void run_seeds(const char *devices_wanted, uint64_t first_seed)
 {
     const char *seeds = getenv("FERRY_TEST_SEEDS");
+    long rounds = seeds ? strtol(seeds, NULL, 10) : 1;
     setenv("FERRY_JITTER", formatted("%d", (int)first_seed), 1);
     open_devices(devices_wanted);
-    for (long round = 0; round < (seeds ? strtol(seeds, NULL, 10) : 1); round++) {
+    for (long round = 0; round < rounds; round++) {
         seed = first_seed + 100 * (uint64_t)round;
         object_count = queue_count = 0;
         make_world();
