@@ -104,7 +104,7 @@ static void retire_and_unlock(struct lane *lane, bool poll, struct followup *fol
     }
     lane->retiring = true;
     object_defer_destructors(true);
-    struct command *done = NULL;
+    struct list done = LIST_EMPTY(done);
     for (struct command *command; (command = first_of(&lane->in_flight));) {
         if (!fence_passed(command->event.fence) && !lane->poll_again)
             break;
@@ -119,12 +119,11 @@ static void retire_and_unlock(struct lane *lane, bool poll, struct followup *fol
         complete(lane, command, status, followup);
         lane->poll_again |= poll;
         bell_ring(&command->event.changed);
-        command->in_lane.next = done ? &done->in_lane : NULL;
-        done = command;
+        list_append(&done, &command->in_lane);
     }
     lane->retiring = lane->poll_again = false;
     scheduler_unlock(followup);
-    for (struct list *link = done ? &done->in_lane : NULL, *next; link; link = next) {
+    for (struct list *link = done.next, *next; link != &done; link = next) {
         next = link->next;
         object_drop(CONTAINER_OF(link, struct command, in_lane));
     }
