@@ -41,12 +41,14 @@ static bool can_widen(const struct model *model, const struct value *value)
     return has_wide_form(LLVMTypeOf(value->ir)) && !may_wait_for_others(model->flow, value);
 }
 
+/* A value that fills more than half of them pushes others out to memory, and is very slow to compile. */
 static double registers(const struct model *model, LLVMTypeRef type)
 {
     if (!LLVMTypeIsSized(type))
         return 0;
     uint64_t bytes = element_type(type) == I1 ? 4 * element_count(type) : size_of(type);
-    return (double)divide_up(bytes * model->width, model->simd.bytes);
+    double count = (double)divide_up(bytes * model->width, model->simd.bytes);
+    return count * fmax(1, 2 * count / model->simd.registers);
 }
 
 static double access_cost(const struct model *model, LLVMValueRef ir)
@@ -168,7 +170,7 @@ void choose_widths(struct plan *plan, const struct launch *launch, struct simd s
         for (size_t i = 0; i < plan->region_count; i++) {
             double cost = region_cost(&model, &plan->regions[i]);
             /* Beyond two registers of floats, code grows large and lanes seldom agree. */
-            double enough = best[i] * (width > simd.bytes / 2 ? 0.65 : 0.9);
+            double enough = best[i] * (width > simd.bytes / 2 ? 0.7 : 0.9);
             if (width == 1 || cost < (forced ? INFINITY : enough)) {
                 best[i] = cost;
                 plan->regions[i].width = width;
