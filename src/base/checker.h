@@ -10,7 +10,7 @@
 
 struct allocation;
 struct command;
-struct executable;
+struct kernel_info;
 struct mapping;
 struct object;
 struct operand;
@@ -42,7 +42,7 @@ struct checker {
     void (*fill)(struct command *command, const struct operand *to, struct extent extent);
     void (*map)(struct command *command, const struct mapping *mapping, char *base);
     void (*unmap)(struct command *command, const struct mapping *mapping);
-    void (*launch)(struct command *command, cl_kernel kernel, const struct executable *executable, uint32_t index);
+    void (*launch)(struct command *command, cl_kernel kernel, const struct kernel_info *info, size_t items);
 
     /* The life of every command. `submitted` waits for it to run, unless it waits for the application. */
     void (*enqueuing)(struct command *command);

@@ -7,8 +7,9 @@
 
 #include <stdint.h>
 
-#define CHECK_FUNCTION "ferry_check_access"
+#define CHECK_FUNCTION "ferry.check_access"
 #define CHECK_PAGE_BITS 12
+#define CHECK_LARGEST_IN_LINE 128
 
 /* Offsets count from the first byte of the object that the argument points into. */
 struct checked_argument {

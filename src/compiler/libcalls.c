@@ -10,8 +10,7 @@
 extern void __extendhfsf2(void), __truncsfhf2(void), __truncdfhf2(void), __powisf2(void), __powidf2(void),
     __divti3(void), __udivti3(void), __modti3(void), __umodti3(void);
 
-static void *ferry_check_access(struct launch_checks *checks, const struct access_site *site, uint64_t at,
-                                uint64_t size)
+static void *check_access(struct launch_checks *checks, const struct access_site *site, uint64_t at, uint64_t size)
 {
     return checks->check_access(checks, site, at, size);
 }
@@ -41,7 +40,7 @@ static const struct {
     ONE(__truncdfhf2),  ONE(__powisf2),
     ONE(__powidf2),     ONE(__divti3),
     ONE(__udivti3),     ONE(__modti3),
-    ONE(__umodti3),     ONE(ferry_check_access),
+    ONE(__umodti3),     {CHECK_FUNCTION, (void (*)(void))check_access},
 };
 
 uintptr_t libcall_address(const char *name)

@@ -1,5 +1,6 @@
 #include "device/device.h"
 
+#include "base/checker.h"
 #include "base/machine.h"
 
 #include <pthread.h>
@@ -31,8 +32,10 @@ static void discover(void)
     };
     host_node.capacity = machine()->memory;
     const struct device_list *wanted = &settings()->devices;
-    for (size_t i = 0; i < wanted->count && all.device_count < MAX_DEVICES; i++)
-        back_ends[wanted->kinds[i]](&all);
+    for (size_t i = 0; i < wanted->count && all.device_count < MAX_DEVICES; i++) {
+        /* Checked kernels call the checker, so they must run on the host. */
+        back_ends[CHECKING && wanted->kinds[i] == DEVICE_CUDA ? DEVICE_EMULATED : wanted->kinds[i]](&all);
+    }
 }
 
 const struct hardware *hardware(void)

@@ -304,7 +304,7 @@ cl_int enqueue_launch(const struct request *request, cl_kernel kernel, const str
     launch->range = *range;
     cl_int status = build(launch, kernel);
     if (status == CL_SUCCESS) {
-        TELL_CHECKER(launch(&launch->command, kernel, on->executable, on->index));
+        TELL_CHECKER(launch(&launch->command, kernel, launch->info, product_of(range->global)));
         return command_enqueue(&launch->command, request);
     }
     command_discard(&launch->command);

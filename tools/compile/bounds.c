@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define SHARED_ATOMIC "ferry.shared_atomic"
-enum { SCOPE_ALL_SVM_DEVICES = 3, LARGEST_IN_LINE = 128 };
+enum { SCOPE_ALL_SVM_DEVICES = 3 };
 
 /* An argument's pointer and its struct checked_argument, loaded at the start of the entry. */
 struct argument {
@@ -410,7 +410,7 @@ static bool suits_line(const struct pass *pass, const struct check *check)
     size_t size = LLVMIsAConstantInt(check->size) ? LLVMConstIntGetZExtValue(check->size) : 0;
     if (check->variable)
         return size;
-    return pass->tuned && check->argument && is_power_of_two(size) && size <= LARGEST_IN_LINE;
+    return pass->tuned && check->argument && is_power_of_two(size) && size <= CHECK_LARGEST_IN_LINE;
 }
 
 /* Addresses outside an object are what the checks are for, so the optimizer must not assume that there are none. */
@@ -440,8 +440,8 @@ static void add_checks(struct list *checks, const struct pass *pass, LLVMValueRe
 
 static void check_entry(struct pass *pass)
 {
-    load_arguments(pass);
     struct list code = instructions_of(pass->launch->kernel->entry), checks = {0};
+    load_arguments(pass);
     forget_bounds(&code);
     for (size_t i = 0; i < code.count; i++)
         add_checks(&checks, pass, code.items[i]);
@@ -470,5 +470,6 @@ void check_accesses(const struct back_end *back_end, const struct generation *ge
     struct list markers = calls_to(SHARED_ATOMIC);
     for (size_t i = 0; i < markers.count; i++)
         LLVMInstructionEraseFromParent(markers.items[i]);
+    LLVMSetCurrentDebugLocation2(builder, NULL);
     LLVMStripModuleDebugInfo(module);
 }

@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(ferry ${sources})
-target_include_directories(ferry PRIVATE .)
+target_include_directories(ferry PRIVATE . ${PROJECT_SOURCE_DIR}/tools)
 target_link_libraries(ferry PRIVATE ferry_base OpenCL::OpenCL m)
 
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/trace/page)

@@ -14,8 +14,7 @@ struct command {
     int (*run)(int argc, char **argv); /* argv[0] is the name; returns the exit status */
 };
 
-extern const struct command run_command, info_command, bench_command;
-extern const struct command trace_command;
+extern const struct command run_command, info_command, check_command, trace_command, bench_command;
 
 /* Prints "ferry: MESSAGE" on standard error. */
 void complain(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {&run_command, &info_command, &trace_command, &bench_command};
+static const struct command *const commands[] = {&run_command, &info_command, &check_command, &trace_command,
+                                                 &bench_command};
 static const struct command *running;
 
 static void print_usage(FILE *to)

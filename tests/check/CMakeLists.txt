@@ -1,0 +1,13 @@
+ferry_test(check)
+set(checker ${PROJECT_SOURCE_DIR}/tools/check)
+target_sources(test_check PRIVATE ${checker}/base/ranges.c ${checker}/base/intervals.c ${checker}/base/store.c)
+target_include_directories(test_check PRIVATE ${checker} ${PROJECT_SOURCE_DIR}/src)
+configure_file(helpers/flatten.py ${PROJECT_BINARY_DIR}/tests/helpers/flatten.py COPYONLY)
+
+file(GLOB programs CONFIGURE_DEPENDS helpers/*.c)
+add_executable(checked ${programs} ../support/opencl.c ../support/alone.c)
+target_include_directories(checked PRIVATE ..)
+target_compile_options(checked PRIVATE -g -fno-optimize-sibling-calls) # findings name its lines and callers
+target_link_libraries(checked PRIVATE OpenCL::OpenCL Threads::Threads)
+set_target_properties(checked PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/helpers)
+add_dependencies(test_check checked)

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "support/command.h"
+
+#define CHECKED build_path("tests/helpers/checked")

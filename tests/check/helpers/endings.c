@@ -1,0 +1,55 @@
+/* Programs for the tests of the tool itself. */
+#include "checked.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static void read_unmapped(void)
+{
+    HERE(BYTE(coarse(16), 0));
+}
+
+PROGRAM(crash)
+{
+    if (wrong)
+        read_unmapped();
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal(SIGSEGV, SIG_DFL);
+    BYTE(&"a constant", 0) = 1;
+}
+
+PROGRAM(get_killed)
+{
+    read_unmapped();
+    raise(SIGKILL);
+}
+
+PROGRAM(repeat_a_mistake)
+{
+    for (int round = 0; round < 100; round++)
+        read_unmapped();
+}
+
+PROGRAM(close_every_file)
+{
+    read_unmapped();
+    closefrom(3);
+    HERE(BYTE(coarse(32), 0));
+}
+
+PROGRAM(leave_things_behind)
+{
+    HERE(EXPECT(!clCreateBuffer(context, 0, 0, NULL, NULL)));
+    static volatile cl_mem leaked;
+    leaked = MADE(clCreateBuffer(context, 0, 100, NULL, &error));
+    map_buffer(leaked, CL_MAP_WRITE, 10, 20);
+}
+
+PROGRAM(have_odd_names)
+{
+    cl_kernel kernel =
+        make_kernel("", "#line 7 \"a\\\"b\\\\c\\033[31m</script>.cl\"\nkernel void k(global int *a) { a[1] = 0; }");
+    set_buffer(kernel, 0, zeroed_buffer(4));
+    launch(kernel, 1);
+}

@@ -1,0 +1,31 @@
+/* Records findings and notes for the tool. One that is like an earlier one in all but its bytes is folded into it. */
+#pragma once
+
+#include "base/stack.h"
+
+/* How a report names an object. */
+struct identity {
+    const char *type; /* a literal */
+    size_t number;    /* among those of its type; 0 for host memory that is no object */
+    size_t size;
+    const struct stack *created;
+};
+
+struct finding {
+    enum kind kind;
+    const struct identity *object;
+    struct range bytes;
+    const struct stack *where;
+    const char *kernel, *kernel_file;
+    size_t kernel_line;
+    const char *relation; /* what happened at `related` */
+    const struct stack *related;
+};
+
+/* Takes the folder from the environment. False if there is none. Needs no lock. */
+bool report_prepare(void);
+void report_after_fork(void);
+void report(struct finding finding, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Such as "buffer 3". The text lasts until the next call. */
+const char *name_of(const struct identity *object);

@@ -1,0 +1,8 @@
+/* The checker's handler for SIGSEGV stays in front of the application's, which gets every fault that is not a guard's.
+ * The application cannot block that signal. */
+#pragma once
+
+/* Needs no lock. */
+void signals_install(void);
+/* Pages of this thread's stack are about to be guarded, so the handler needs another. */
+void signals_need_own_stack(void);

@@ -1,0 +1,93 @@
+/* What a checked process leaves for `ferry check`: a file that is one `struct records`. The process maps it and writes
+ * in place, so a crash loses nothing. Both sides come from one build, and the file is gone when the tool ends. */
+#pragma once
+
+#include <stdint.h>
+
+#define CHECKER_LIBRARY "lib/ferry/checker.so"
+#define RECORDS_SUFFIX "records"
+
+/* Each with its stable name, and the fix. docs/check.md has the same rows. */
+#define FINDING_KINDS(X)                                                                                               \
+    X(STALE_HOST_READ, "stale-host-read", "Map the range, or read it with a command, before the host uses it.")        \
+    X(LOST_HOST_WRITE, "lost-host-write",                                                                              \
+      "Map the range for writing, change it and unmap it; or pass the changed bytes to a write command.")              \
+    X(SVM_NOT_MAPPED, "svm-not-mapped", "Put the access between clEnqueueSVMMap and clEnqueueSVMUnmap.")               \
+    X(MAP_NOT_COMPLETE, "map-not-complete", "Wait for the map's event, or make the map blocking.")                     \
+    X(USE_AFTER_UNMAP, "use-after-unmap", "Touch only the mapped range, and only until it is unmapped.")               \
+    X(WRITE_THROUGH_READ_MAP, "write-through-read-map", "Map the range with CL_MAP_WRITE.")                            \
+    X(USED_WHILE_MAPPED, "used-while-mapped", "Unmap the range first, and make the command wait for the unmap.")       \
+    X(OVERLAPPING_HOST_MEMORY, "overlapping-host-memory",                                                              \
+      "Create one object and use sub-buffers of it, or release the first before creating the second.")                 \
+    X(CHANGED_DURING_WRITE, "changed-during-write",                                                                    \
+      "Wait for the write's event before changing or freeing its source, or make it blocking.")                        \
+    X(READ_NOT_COMPLETE, "read-not-complete", "Wait for the read's event, or make the read blocking.")                 \
+    X(SVM_USE_AFTER_FREE, "svm-use-after-free", "Free the block once, after its last use.")                            \
+    X(SVM_FREED_IN_USE, "svm-freed-in-use",                                                                            \
+      "Wait for the command first, or free the block with a clEnqueueSVMFree that waits for it.")                      \
+    X(SVM_NOT_DECLARED, "svm-not-declared",                                                                            \
+      "Name the block in clSetKernelExecInfo, with CL_KERNEL_EXEC_INFO_SVM_PTRS.")                                     \
+    X(SVM_UNSUPPORTED, "svm-unsupported", "Query CL_DEVICE_SVM_CAPABILITIES, and fall back to a level that it lists.") \
+    X(SVM_ATOMICS_WITHOUT_FLAG, "svm-atomics-without-flag",                                                            \
+      "Allocate with CL_MEM_SVM_FINE_GRAIN_BUFFER and CL_MEM_SVM_ATOMICS, or use memory_scope_device.")                \
+    X(SVM_RACE, "svm-race", "Wait for the command first, or allocate with CL_MEM_SVM_ATOMICS and use atomics.")        \
+    X(QUEUE_RACE, "queue-race", "Put the event of one command in the wait list of the other.")                         \
+    X(OUT_OF_BOUNDS, "out-of-bounds", "Test the index in the kernel, or make the object larger.")                      \
+    X(WRITE_TO_READ_ONLY, "write-to-read-only", "Create the object with CL_MEM_READ_WRITE, or do not write it.")       \
+    X(READ_OF_WRITE_ONLY, "read-of-write-only", "Create the object with CL_MEM_READ_WRITE, or do not read it.")        \
+    X(UNINITIALIZED_READ, "uninitialized-read", "Write or fill the range first: new memory is not zero everywhere.")
+
+#define NOTE_KINDS(X)                                                                         \
+    X(FAILED_CALL, "failed-call", "Check the status, unless the program expects this error.") \
+    X(LEAKED, "leaked", "Release it when it is no longer needed.")                            \
+    X(STILL_MAPPED, "still-mapped", "Unmap it when it is no longer needed.")                  \
+    X(INCOMPLETE_CHECK, "incomplete-check", "See the limits in docs/check.md.")
+
+#define KIND_CONSTANT(constant, name, fix) constant,
+enum kind { FINDING_KINDS(KIND_CONSTANT) NOTE_KINDS(KIND_CONSTANT) KINDS, FIRST_NOTE = FAILED_CALL };
+
+enum { MAX_FRAMES = 12, MAX_MODULES = 128, MAX_FINDINGS = 1000, MAX_NOTES = 1000 };
+
+/* An instruction, as an address in the file of a module. */
+struct recorded_frame {
+    uint64_t module, address;
+};
+
+struct recorded_stack {
+    uint64_t count;
+    struct recorded_frame frames[MAX_FRAMES];
+};
+
+/* The last is the other party: the command that made the bytes stale, the call that freed the block, and so on. */
+enum stack_role { STACK_WHERE, STACK_CREATED, STACK_RELATED, STACKS };
+
+struct recorded_finding {
+    uint64_t kind, count;
+    char message[512];
+    char object_type[24]; /* empty without an object */
+    uint64_t object_number, object_size;
+    uint64_t from, to; /* bytes of the object, equal if there are none; `from` is signed */
+    char kernel[256], kernel_file[256];
+    uint64_t kernel_line;
+    char relation[64];
+    struct recorded_stack stacks[STACKS];
+};
+
+/* Counts repeats. Where they concern the same object, the bytes grow to take in theirs. */
+static inline void record_fold(struct recorded_finding *record, uint64_t count, uint64_t object_number, uint64_t from,
+                               uint64_t to)
+{
+    record->count += count;
+    if (object_number == record->object_number && (int64_t)from < (int64_t)record->from)
+        record->from = from;
+    if (object_number == record->object_number && (int64_t)to > (int64_t)record->to)
+        record->to = to;
+}
+
+struct records {
+    uint64_t process, count, module_count;
+    uint64_t dropped_findings, dropped_notes; /* for lack of room */
+    char program[256];
+    char modules[MAX_MODULES][1024];
+    struct recorded_finding records[MAX_FINDINGS + MAX_NOTES];
+};
