@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+/* With one multiplication, changing the signs of some floats could cancel out. */
 static uint64_t mix(uint64_t state, uint64_t word)
 {
     state = (state ^ word) * UINT64_C(0x9E3779B97F4A7C15);
@@ -14,17 +15,26 @@ static uint64_t mix(uint64_t state, uint64_t word)
 /* Four chains side by side keep the multiplier busy. */
 enum { CHAINS = 4 };
 
+static uint64_t word_at(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
 static void hash_row(uint64_t chains[restrict CHAINS], const char *restrict bytes, size_t size)
 {
-    for (size_t at = 0; at < size; at += sizeof(uint64_t[CHAINS])) {
-        uint64_t words[CHAINS] = {0};
-        if (size - at >= sizeof words)
-            memcpy(words, bytes + at, sizeof words);
-        else
-            memcpy(words, bytes + at, size - at);
-        for (int i = 0; i < CHAINS; i++)
-            chains[i] = mix(chains[i], words[i]);
+    for (; size >= sizeof(uint64_t[CHAINS]); size -= sizeof(uint64_t[CHAINS])) {
+#pragma GCC unroll 4
+        for (int i = 0; i < CHAINS; i++, bytes += sizeof(uint64_t))
+            chains[i] = mix(chains[i], word_at(bytes));
     }
+    for (; size >= sizeof(uint64_t); size -= sizeof(uint64_t), bytes += sizeof(uint64_t))
+        chains[0] = mix(chains[0], word_at(bytes));
+    uint64_t rest = 0;
+    while (size)
+        rest = rest << 8 | (unsigned char)bytes[--size];
+    chains[1] = mix(chains[1], rest);
 }
 
 uint64_t hash_box(struct place place, struct extent extent, uint64_t seed)

@@ -75,6 +75,15 @@ SETTINGS_TEST_ON(ON_ALL, transfers_that_are_needed_get_no_advice)
     EXPECT_EQUAL(number_of("advice.length"), 0);
 }
 
+SETTINGS_TEST_ON(ON_SEPARATE, data_that_comes_back_to_where_it_was_is_unchanged_and_needs_no_copy)
+{
+    use_devices(device_kind);
+    TRACE_AND_READ("--hash", TRACED, "rounds", "5");
+    EXPECT_EQUAL(number_of("advice.length"), 1);
+    EXPECT_TEXT("advice.0.kind", "unchanged_upload");
+    EXPECT_EQUAL(number_of("advice.0.bytes_saved"), 4 * SIZE);
+}
+
 TEST(a_cpu_has_no_link_to_overlap_with)
 {
     TRACE_AND_READ("-d", "cpu", TRACED, "blocking");

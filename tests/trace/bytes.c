@@ -81,6 +81,15 @@ SETTINGS_TEST_ON(ON_SEPARATE, threads_lose_no_record)
     EXPECT_EQUAL(number_of("unfinished.length"), 0);
 }
 
+SETTINGS_TEST_ON(ON_ALL, a_flood_of_launches_is_listed_whole_and_timed_at_least_in_part)
+{
+    use_devices(device_kind);
+    TRACE_AND_READ(TRACED, "launches", "5000");
+    EXPECT_EQUAL(number_of("kernel.k"), 5000);
+    EXPECT_EQUAL(number_of("kernels.0.launches"), 5000);
+    EXPECT(number_of("kernels.0.timed_launches") >= 256);
+}
+
 TEST(a_failed_command_is_marked)
 {
     EXPECT_CONTAINS(TRACE_AND_READ("-d", "emulated", TRACED, "failing").err, "1 command failed");

@@ -84,6 +84,26 @@ static void temporaries(unsigned count)
     }
 }
 
+/* Kernels of one work-item, without a wait between them. */
+static void launches(unsigned count)
+{
+    cl_kernel kernel = make_increment(make_buffer(CL_MEM_READ_WRITE, 16, NULL));
+    for (unsigned i = 0; i < count; i++)
+        launch(kernel, 1);
+}
+
+/* Each writes, changes and reads SIZE bytes. */
+static void rounds(unsigned count)
+{
+    cl_mem buffer = make_buffer(CL_MEM_READ_WRITE, SIZE, NULL);
+    uint32_t *host = words(0);
+    for (unsigned i = 0; i < count; i++) {
+        write_buffer(buffer, 0, SIZE, host);
+        increment(buffer);
+        read_buffer(buffer, 0, SIZE, host);
+    }
+}
+
 /* A busy object is made between many idle ones. */
 static void crowd(unsigned count)
 {
@@ -211,6 +231,8 @@ const struct program workloads[] = {
     {"two_devices", two_devices},
     {"scattered", scattered},
     {"temporaries", temporaries},
+    {"launches", launches},
+    {"rounds", rounds},
     {"crowd", crowd},
     {"threads", threads},
     {"forking", forking},

@@ -4,33 +4,71 @@
 #include "trace/account.h"
 
 #include <inttypes.h>
+#include <string.h>
 
-/* There may be millions of slices, and the user waits for them: these are several times faster than printf. */
+/* There may be millions of slices, and the user waits for them: these are several times faster than stdio's. */
 
-static void put(struct events *events, const char *text)
+static void flush(struct events *events)
 {
-    for (FILE *file = events->file; *text; text++)
-        putc_unlocked(*text, file);
+    fwrite(events->buffer, 1, events->used, events->file);
+    events->used = 0;
 }
 
-static void put_number(struct events *events, uint64_t value, int decimals)
+/* Where the next bytes go. No single piece comes near the buffer's size. */
+static inline char *claim(struct events *events, size_t size)
 {
-    char digits[24] = {0}, *first = digits + sizeof digits - 1;
-    for (int place = 0; value || place <= decimals; place++, value /= 10) {
-        if (place && place == decimals)
-            *--first = '.';
-        *--first = (char)('0' + value % 10);
-    }
-    put(events, first);
+    if (size > sizeof events->buffer - events->used)
+        flush(events);
+    events->used += size;
+    return events->buffer + events->used - size;
+}
+
+static inline void put(struct events *events, const char *text)
+{
+    size_t size = strlen(text);
+    memcpy(claim(events, size), text, size); /* NOLINT(bugprone-not-null-terminated-result): more text follows */
+}
+
+static inline void put_digits(struct events *events, uint64_t value, size_t count)
+{
+    for (char *digits = claim(events, count); count; value /= 10)
+        digits[--count] = (char)('0' + value % 10);
+}
+
+static void put_number(struct events *events, uint64_t value)
+{
+    size_t count = 1;
+    for (uint64_t limit = 10; count < 20 && value >= limit; limit *= 10)
+        count++;
+    put_digits(events, value, count);
+}
+
+static void put_microseconds(struct events *events, uint64_t nanoseconds)
+{
+    put_number(events, nanoseconds / 1000);
+    put(events, ".");
+    put_digits(events, nanoseconds % 1000, 3);
+}
+
+static void put_track(struct events *events, struct track_id track)
+{
+    put(events, "\"pid\":");
+    put_number(events, track.pid);
+    put(events, ",\"tid\":");
+    put_number(events, track.tid);
 }
 
 static void put_metadata(struct events *events, struct track_id track, const char *kind, const char *name)
 {
     struct text quoted = {0};
     text_json(&quoted, name);
-    fprintf(events->file,
-            ",\n{\"ph\":\"M\",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",\"name\":\"%s\",\"args\":{\"name\":%s}}",
-            track.pid, track.tid, kind, quoted.failed ? "\"\"" : quoted.data);
+    put(events, ",\n{\"ph\":\"M\",");
+    put_track(events, track);
+    put(events, ",\"name\":\"");
+    put(events, kind);
+    put(events, "\",\"args\":{\"name\":");
+    put(events, quoted.failed ? "\"\"" : quoted.data);
+    put(events, "}}");
     text_free(&quoted);
 }
 
@@ -55,6 +93,7 @@ void events_name_track(struct events *events, struct track_id track, const char 
 
 void events_end(struct events *events)
 {
+    flush(events);
     fprintf(events->file, "\n],\"events_left_out\":%" PRIu64 "}\n", events->left_out);
 }
 
@@ -67,28 +106,30 @@ bool slice_open(struct events *events, struct track_id track, const char *catego
     }
     events->written++;
     events->has_argument = false;
-    const char *quote = *name == '"' ? "" : "\"";
-    put(events, ",\n{\"ph\":\"X\",\"pid\":");
-    put_number(events, track.pid, 0);
-    put(events, ",\"tid\":");
-    put_number(events, track.tid, 0);
+    bool is_quoted = *name == '"';
+    put(events, ",\n{\"ph\":\"X\",");
+    put_track(events, track);
     put(events, ",\"ts\":");
-    put_number(events, start, 3);
+    put_microseconds(events, start);
     put(events, ",\"dur\":");
-    put_number(events, end - start, 3);
+    put_microseconds(events, end - start);
     put(events, ",\"cat\":\"");
     put(events, category);
     put(events, "\",\"name\":");
-    put(events, quote);
+    if (!is_quoted)
+        put(events, "\"");
     put(events, name);
-    put(events, quote);
+    if (!is_quoted)
+        put(events, "\"");
     put(events, ",\"args\":{");
     return true;
 }
 
 static void put_key(struct events *events, const char *key)
 {
-    put(events, events->has_argument ? ",\"" : "\"");
+    if (events->has_argument)
+        put(events, ",");
+    put(events, "\"");
     put(events, key);
     put(events, "\":");
     events->has_argument = true;
@@ -97,7 +138,7 @@ static void put_key(struct events *events, const char *key)
 void slice_number(struct events *events, const char *key, uint64_t value)
 {
     put_key(events, key);
-    put_number(events, value, 0);
+    put_number(events, value);
 }
 
 void slice_word(struct events *events, const char *key, const char *word)

@@ -9,6 +9,8 @@ struct events {
     FILE *file;
     uint64_t limit, written, left_out;
     bool has_argument; /* the open slice */
+    size_t used;
+    char buffer[128 * KIB];
 };
 
 /* A row in the viewer. `tid` is unique in the file. */

@@ -133,12 +133,10 @@ static bool save_report(const struct job *job, const char *name, const struct ac
 /* The account is complete even if the events have nowhere to go. */
 static bool save_events(const struct job *job, struct account *account)
 {
-    static char buffer[256 * KIB];
     FILE *file = open_report(job, "trace.json");
     struct events events = {.file = file ? file : fopen("/dev/null", "we"), .limit = job->event_limit};
     if (!events.file)
         return false;
-    setvbuf(events.file, buffer, _IOFBF, sizeof buffer);
     events_begin(&events);
     replay_logs(job, account, &events);
     events_end(&events);

@@ -1,9 +1,11 @@
 #include "trace/tracks.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* Past this many lanes or threads, the rest share one track. */
 enum { MAX_TRACKS = 1024 };
+enum { COPIES_PER_COMMAND = 64 };
 /* Beyond the largest process number, which a viewer would take for the main thread. */
 enum { FIRST_TID = 5000000 };
 #define SHARED_TRACK UINT64_MAX
@@ -188,6 +190,7 @@ void tracks_add_copy(struct tracks *tracks, struct running *command, const struc
     }
     totals_add_copy(&command->totals, copy);
     if (command->copy_count < COPIES_PER_COMMAND) {
+        command->copies = make_room(command->copies, command->copy_count, &command->copy_capacity, sizeof *copy);
         command->copies[command->copy_count++] = *copy;
         return;
     }
@@ -205,7 +208,8 @@ struct command_times tracks_add_command(struct tracks *tracks, struct running *c
     write_command(tracks, track, whole, command, end, finished);
 
     /* A copy is only timed on the host. If it is all that the command does, the command's times are better. */
-    for (const struct copy_record *copy = command->copies; copy < command->copies + command->copy_count; copy++) {
+    for (size_t i = 0; i < command->copy_count; i++) {
+        const struct copy_record *copy = &command->copies[i];
         bool is_all = !command->kernel && command->copy_count == 1;
         struct interval at = is_all ? whole : clamp(tracks, copy->start, copy->start + copy->duration, rest);
         write_copy(tracks, track, at, command, copy);
@@ -213,6 +217,7 @@ struct command_times tracks_add_command(struct tracks *tracks, struct running *c
             draw_copy(tracks, track, at, copy);
         rest.start = at.end;
     }
+    free(command->copies);
     if (command->kernel) {
         draw(tracks, track, rest, name_of(command), ACTIVITY_KERNEL, 0);
         return (struct command_times){rest.start - whole.start, rest.end - rest.start};

@@ -5,16 +5,14 @@
 #include "trace/account.h"
 #include "trace/events.h"
 
-enum { COPIES_PER_COMMAND = 16 };
-
 /* A command that has started. */
 struct running {
     struct start_record start;
     struct name *kernel; /* or NULL */
     struct trace_totals totals;
     /* Kept until the command's own times are known. */
-    size_t copy_count;
-    struct copy_record copies[COPIES_PER_COMMAND];
+    struct copy_record *copies;
+    size_t copy_count, copy_capacity;
 };
 
 struct tracks {
@@ -31,6 +29,7 @@ struct command_times {
 
 /* Each takes the log's times. `command` is NULL for the copy that fills a new object. */
 void tracks_add_copy(struct tracks *tracks, struct running *command, const struct copy_record *copy);
+/* Frees the command's `copies`. */
 struct command_times tracks_add_command(struct tracks *tracks, struct running *command, const struct end_record *end,
                                         bool finished);
 void tracks_add_wait(struct tracks *tracks, const struct wait_record *wait);
