@@ -34,7 +34,7 @@ TEST(a_long_run_keeps_its_totals_and_its_busiest_objects)
     EXPECT_EQUAL(number_of("slices"), 100);
     EXPECT(number_of("missing.events") >= 2 * 10000 - 100);
     EXPECT_CONTAINS(outcome.err, "left out of trace.json");
-    EXPECT(number_of("bars") > 100 && number_of("bars") < 8400);
+    EXPECT(number_of("bars") > 100 && number_of("bars") < 4200);
     EXPECT_CONTAINS(text_of("page"), "are merged");
 }
 

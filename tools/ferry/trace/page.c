@@ -119,9 +119,14 @@ static const char *short_name(const struct span *span)
     return span->name + (has_prefix ? strlen(prefix) : 0);
 }
 
+/* Whole numbers print much faster, and there are thousands. */
+static uint64_t millionths_of_percent(const struct timeline *timeline, uint64_t time)
+{
+    return (uint64_t)(1e8 * (double)time / (double)max_size(timeline->end - timeline->start, 1));
+}
+
 static void append_span(struct text *text, const struct timeline *timeline, const struct span *span)
 {
-    double percent = 100 / (double)max_size(timeline->end - timeline->start, 1);
     uint64_t length = span->end - span->start;
     struct text title = {0};
     if (span->count > 1)
@@ -135,9 +140,10 @@ static void append_span(struct text *text, const struct timeline *timeline, cons
     if (span->bytes >= MIB && span->busy)
         text_printf(&title, ", %.1f GB/s", (double)span->bytes / (double)span->busy);
 
-    text_printf(text, "<i class='%s%s' style='left:%.6f%%;width:%.6f%%' title='", activities[span->activity].class,
-                span->busy < length / 2 ? " sparse" : "", (double)(span->start - timeline->start) * percent,
-                (double)length * percent);
+    text_printf(text, "<i class='%s%s' style='left:%" PRIu64 "e-6%%;width:%" PRIu64 "e-6%%' title='",
+                activities[span->activity].class, span->busy < length / 2 ? " sparse" : "",
+                millionths_of_percent(timeline, span->start - timeline->start),
+                millionths_of_percent(timeline, length));
     escape(text, &title);
     text_printf(text, "'>");
     if (span->count == 1)
