@@ -169,8 +169,9 @@ void account_notes(const struct account *account, void (*note)(struct text *, co
         const char *one, *many, *rest, *detail;
     } notes[] = {
         {account->failed_commands, "command", "commands", "failed. FERRY_LOG=1 prints the reasons", NULL},
-        {account->unfinished_count, "command was", "commands were", "still running at the end of a process, first ",
-         account->unfinished[0].name},
+        /* A program may well exit before the driver has noticed the end of its last commands. */
+        {account->wait_status ? account->unfinished_count : 0, "command was", "commands were",
+         "still running at the end of a process, first ", account->unfinished[0].name},
         {account->running_processes, "process was", "processes were",
          "still running when the command ended, and the trace stops there", NULL},
         {account->damaged_logs, "process has", "processes have", "a damaged log, and a part of the trace is missing",

@@ -68,7 +68,7 @@ struct account {
     struct trace_device devices[MAX_DEVICES];
     size_t device_count;
 
-    /* Commands that had started when their process ended. */
+    /* Commands whose end the driver had not seen when their process ended. */
     struct unfinished {
         uint32_t pid;
         const char *name;

@@ -16,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* About 150 MB, which a viewer in a browser still opens. */
+/* Up to 200 MB of JSON. */
 enum { DEFAULT_EVENTS = 1000000 };
 
 struct job {
