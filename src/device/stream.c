@@ -154,6 +154,12 @@ void stream_touches_host(struct stream *stream)
     stream->host_serial = stream->submitted;
 }
 
+cl_int stream_check(struct stream *stream)
+{
+    cl_int status = stream->node->operations->query(stream->node, stream->queue, NULL);
+    return status < 0 ? status : CL_SUCCESS;
+}
+
 struct fence stream_end(struct stream *stream)
 {
     return (struct fence){stream, stream->submitted};

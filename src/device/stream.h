@@ -40,6 +40,9 @@ cl_int stream_await(struct stream *stream, struct fence fence);
 /* Says that the work so far may touch the application's host memory. */
 void stream_touches_host(struct stream *stream);
 
+/* Asks the device whether it still works, even if the stream is idle. */
+cl_int stream_check(struct stream *stream);
+
 /* The fence after all work so far. Waiting for it may also wait for work that is added later; not so for a sharp one.
  */
 struct fence stream_end(struct stream *stream);

@@ -227,6 +227,8 @@ cl_int accesses_begin(struct attempt *attempt, struct access *accesses, size_t c
             return status > 0 ? MUST_WAIT : status;
         /* Commands take turns at making room, and hold nothing while they wait, so none can starve another. */
         if (status == NO_ROOM) {
+            if (attempt->stream)
+                TRY(stream_check(attempt->stream)); /* a GPU that has faulted gives no memory either */
             eviction_lock(attempt->node);
             status = begin_all(attempt, accesses, count, true);
             eviction_unlock(attempt->node);

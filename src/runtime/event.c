@@ -1,7 +1,7 @@
 #include "runtime/event.h"
 
 #include "base/heap.h"
-#include "runtime/lane.h"
+#include "runtime/retire.h"
 
 struct event_callback {
     struct callback callback;

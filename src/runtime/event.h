@@ -43,6 +43,12 @@ struct followup {
     struct callback *callbacks, *last_callback;
 };
 
+static inline void followup_add_task(struct followup *followup, struct task *task)
+{
+    task->next = followup->tasks;
+    followup->tasks = task;
+}
+
 /* The scheduler's lock guards the graph of events, and the lists of queues and lanes. No other lock is taken under it.
  */
 void scheduler_lock(void);

@@ -2,212 +2,10 @@
 
 #include "base/heap.h"
 #include "runtime/queue.h"
-
-#include <stdio.h>
+#include "runtime/retire.h"
 
 /* When a GPU's queue is full, its driver spins. A lane stops well before that, and sleeps until half is done. */
 #define MAX_IN_FLIGHT 512
-#define WATCH_INTERVAL MILLISECONDS
-#define SHORTEST_WATCH_INTERVAL (20 * MICROSECONDS)
-enum { IDLE_WATCHES = 100 };
-
-struct lane {
-    struct task task;
-    struct node *node;
-    struct stream *stream;
-    /* Under the scheduler's lock. Whoever sets `issuing` or `retiring` does that job, and clears it. */
-    struct list ready, in_flight, watched;
-    bool issuing, retiring, poll_again;
-    struct lane *next_spare;
-    /* The issuer's: the fence of the last command, and how far the stream was after it. */
-    struct fence last;
-    uint64_t accounted;
-    /* The retirer's: when the last timed command ended. */
-    uint64_t last_end;
-};
-
-static void watch(struct task *task);
-
-static struct {
-    struct task task;
-    struct bell bell;
-    /* Under the scheduler's lock. */
-    struct list lanes;
-    size_t lane_count;
-    bool running;
-} watcher = {.task.run = watch, .lanes = LIST_EMPTY(watcher.lanes)};
-
-static struct command *first_of(struct list *commands)
-{
-    return list_is_empty(commands) ? NULL : CONTAINER_OF(commands->next, struct command, in_lane);
-}
-
-static void add_task(struct followup *followup, struct task *task)
-{
-    task->next = followup->tasks;
-    followup->tasks = task;
-}
-
-/* Reports the thread's pending failure, and leaves a copy for the queue. */
-static void report(const struct command *command, struct failure *copy)
-{
-    char doing[32];
-    snprintf(doing, sizeof doing, "command 0x%X", command->event.type);
-    *copy = *failure_pending();
-    report_failure(command->event.object.context, doing);
-}
-
-/* Retiring */
-
-/* The device's clock is only roughly tied to the host's, so its times are moved to where they can have been. */
-static void read_times(struct lane *lane, struct command *command)
-{
-    uint64_t *times = command->event.times, measured[2];
-    if (!stream_read_stopwatch(lane->stream, &command->stopwatch, measured)) {
-        times[TIME_ENDED] = now();
-        return;
-    }
-    uint64_t duration = measured[1] - measured[0];
-    uint64_t earliest = max_size(times[TIME_STARTED], lane->last_end);
-    times[TIME_STARTED] = max_size(earliest, min_size(measured[0], now() - duration));
-    lane->last_end = times[TIME_ENDED] = times[TIME_STARTED] + duration;
-}
-
-/* Called without the lock, and returns with it. */
-static void complete(struct lane *lane, struct command *command, cl_int status, struct followup *followup)
-{
-    cl_event event = &command->event;
-    struct failure failure;
-    bool failed_here = status < 0 && !event->outcome;
-    if (failed_here)
-        report(command, &failure);
-    if (command->event.timed && lane->stream)
-        read_times(lane, command);
-    if (tracing)
-        trace_command_ends(command, event->outcome ? event->outcome : status);
-    if (command->action->release)
-        command->action->release(command);
-    scheduler_lock();
-    list_remove(&command->in_lane);
-    if (failed_here)
-        queue_note_failure(command, &failure);
-    queue_remove_finished(command);
-    event_advance(event, event->outcome ? event->outcome : status, followup);
-}
-
-static void retire_and_unlock(struct lane *lane, bool poll, struct followup *followup)
-{
-    lane->poll_again |= poll;
-    if (lane->retiring) {
-        scheduler_unlock(followup);
-        return;
-    }
-    lane->retiring = true;
-    object_defer_destructors(true);
-    struct list done = LIST_EMPTY(done);
-    for (struct command *command; (command = first_of(&lane->in_flight));) {
-        if (!fence_passed(command->event.fence) && !lane->poll_again)
-            break;
-        poll = lane->poll_again;
-        lane->poll_again = false;
-        scheduler_unlock(NULL);
-        cl_int status = fence_poll(command->event.fence);
-        if (status == CL_RUNNING) {
-            scheduler_lock();
-            continue;
-        }
-        complete(lane, command, status, followup);
-        lane->poll_again |= poll;
-        bell_ring(&command->event.changed);
-        list_append(&done, &command->in_lane);
-    }
-    lane->retiring = lane->poll_again = false;
-    scheduler_unlock(followup);
-    for (struct list *link = done.next, *next; link != &done; link = next) {
-        next = link->next;
-        object_drop(CONTAINER_OF(link, struct command, in_lane));
-    }
-    object_defer_destructors(false);
-    failure_pending()->code = CL_SUCCESS;
-}
-
-void lane_retire(struct lane *lane, bool poll)
-{
-    struct followup followup = {0};
-    scheduler_lock();
-    retire_and_unlock(lane, poll, &followup);
-}
-
-/* Goes once round the lanes with work in flight. False if there were none. */
-static bool look_at_lanes(void)
-{
-    scheduler_lock();
-    size_t count = watcher.lane_count;
-    for (size_t i = 0; i < count; i++) {
-        struct lane *lane = CONTAINER_OF(watcher.lanes.next, struct lane, watched);
-        list_remove(&lane->watched);
-        if (list_is_empty(&lane->in_flight)) {
-            watcher.lane_count--;
-            continue;
-        }
-        list_append(&watcher.lanes, &lane->watched);
-        retire_and_unlock(lane, true, &(struct followup){0});
-        scheduler_lock();
-    }
-    scheduler_unlock(NULL);
-    return count;
-}
-
-static bool stop_watching(void)
-{
-    scheduler_lock();
-    bool stopped = !watcher.lane_count;
-    watcher.running = !stopped;
-    scheduler_unlock(NULL);
-    return stopped;
-}
-
-/* It lingers, so that a busy application does not pay for waking it with every command. */
-static void watch(struct task *task)
-{
-    (void)task;
-    uint64_t interval = SHORTEST_WATCH_INTERVAL;
-    for (unsigned idle = 0; idle < IDLE_WATCHES || !stop_watching();) {
-        unsigned rings = bell_count(&watcher.bell), callbacks = event_callbacks_waiting();
-        idle = look_at_lanes() ? 0 : idle + 1;
-        bell_wait(&watcher.bell, rings, 0, event_callbacks_waiting() ? interval : WATCH_INTERVAL);
-        bool news = rings != bell_count(&watcher.bell) || callbacks != event_callbacks_waiting();
-        interval = news ? SHORTEST_WATCH_INTERVAL : min_size(interval + interval / 8, WATCH_INTERVAL);
-    }
-}
-
-void lanes_look_again(void)
-{
-    bell_ring(&watcher.bell);
-}
-
-static void start_watching(struct lane *lane, struct followup *followup)
-{
-    if (list_is_empty(&lane->watched)) {
-        list_append(&watcher.lanes, &lane->watched);
-        watcher.lane_count++;
-    }
-    if (!watcher.running)
-        add_task(followup, &watcher.task);
-    watcher.running = true;
-}
-
-static void forget_watcher(void)
-{
-    watcher.running = false;
-}
-
-__attribute__((constructor)) static void prepare_for_fork(void)
-{
-    pthread_atfork(NULL, NULL, forget_watcher);
-}
-
-/* Issuing */
 
 static cl_int await_dependencies(const struct command *command, struct attempt *attempt)
 {
@@ -317,7 +115,7 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
     }
     struct failure failure;
     if (status != CL_SUCCESS)
-        report(command, &failure);
+        command_report_failure(command, &failure);
     struct fence fence = closing_fence(lane, command, &attempt);
     if (tracing)
         trace_command_issued(command, &attempt, status);
@@ -332,7 +130,7 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
     TELL_CHECKER(issued());
     list_append(&lane->in_flight, &command->in_lane);
     if (!fence_passed(fence))
-        start_watching(lane, followup);
+        lane_watch(lane, followup);
     bell_ring(&event->changed);
     return true;
 }
@@ -347,7 +145,7 @@ static void issue_ready(struct task *task)
         list_remove(&command->in_lane);
         issue(lane, command, true, &followup);
         more = lane->issuing = !list_is_empty(&lane->ready);
-        retire_and_unlock(lane, false, &followup);
+        lane_retire_and_unlock(lane, false, &followup);
         if (more)
             scheduler_lock();
     }
@@ -359,7 +157,7 @@ void lane_add_ready(struct command *command, struct followup *followup)
     TELL_CHECKER(ready(command));
     list_append(&lane->ready, &command->in_lane);
     if (!lane->issuing)
-        add_task(followup, &lane->task);
+        followup_add_task(followup, &lane->task);
     lane->issuing = true;
 }
 
@@ -379,8 +177,8 @@ void lane_submit_and_unlock(struct command *command)
         list_prepend(&lane->ready, &command->in_lane);
     lane->issuing = !list_is_empty(&lane->ready);
     if (lane->issuing)
-        add_task(&followup, &lane->task);
-    retire_and_unlock(lane, false, &followup);
+        followup_add_task(&followup, &lane->task);
+    lane_retire_and_unlock(lane, false, &followup);
 }
 
 cl_int lane_take(cl_device_id device, struct lane **lane)

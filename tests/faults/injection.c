@@ -187,4 +187,6 @@ DEVICE_TEST_ON(ON_CUDA, a_kernel_that_faults_on_the_gpu_fails_its_event_and_its_
     OK(clEnqueueMarkerWithWaitList(queue, 1, events, &events[1]));
     EXPECT_EQUAL(clWaitForEvents(2, events), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
     EXPECT(status_of(keep_event(events[0])) == CL_OUT_OF_RESOURCES && status_of(keep_event(events[1])) < 0);
+    EXPECT_EQUAL(clEnqueueWriteBuffer(queue, make_buffer(0, MEGA, NULL), CL_TRUE, 0, 1, "", NO_EVENTS),
+                 CL_OUT_OF_RESOURCES);
 }
