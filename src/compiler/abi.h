@@ -74,6 +74,7 @@ enum printf_item { PRINTF_INTEGER, PRINTF_FLOAT, PRINTF_STRING };
 #ifndef __OPENCL_C_VERSION__
 /* Runs `count` groups of a part, from its group number `first` on (x runs fastest). `local` is the local memory for
  * arguments; `scratch` holds `code_kernel.group_scratch` bytes plus `item_scratch` for each of the group's work-items,
- * their number rounded up to 64. Both are aligned to 128, and belong to the calling thread. */
+ * their number rounded up to 64. Both are aligned to 128, and belong to the calling thread. It may change the thread's
+ * floating-point modes. */
 typedef void (*cpu_kernel)(const void *block, uint64_t first, uint64_t count, void *local, void *scratch);
 #endif

@@ -1,6 +1,7 @@
 #include "compiler/options.h"
 
 #include "compiler/compiler.h"
+#include "compiler/protocol.h"
 
 #include <string.h>
 
@@ -9,7 +10,7 @@
 static const struct flag {
     const char *name;
     unsigned uses;
-    bool for_clang; /* the others only allow or ask for something that changes nothing here */
+    bool for_clang; /* clang gets it as it is */
 } flags[] = {
     {"-cl-single-precision-constant", FOR_COMPILING, true},
     {"-cl-fp32-correctly-rounded-divide-sqrt", FOR_COMPILING, true},
@@ -96,6 +97,10 @@ static bool take_flag(const char *word, enum options_use use, struct options *op
             continue;
         if (flag->for_clang)
             words_add(&options->arguments, word);
+        if (!strcmp(word, "-cl-denorms-are-zero")) {
+            words_add(&options->arguments, "-default-function-attr");
+            words_add(&options->arguments, FLUSH_ATTRIBUTE);
+        }
         options->library |= !strcmp(word, "-create-library");
         return true;
     }

@@ -31,5 +31,9 @@ enum job { JOB_COMPILE, JOB_LINK, JOB_DESCRIBE, JOB_GENERATE };
 #define MAX_MESSAGE_SIZE GIB
 #define MAX_SOURCE_SIZE (64 * MIB)
 
+/* Marks the functions that were compiled with -cl-denorms-are-zero, also in program binaries. LLVM's own attribute
+ * would reach the GPU's image code, which counts on denormals. */
+#define FLUSH_ATTRIBUTE "ferry-flush-denormals"
+
 /* Where clang sees the headers of clCompileProgram. */
 #define EMBEDDED_HEADERS "/<headers>"

@@ -313,3 +313,13 @@ TEST(neighbours_of_an_int_index_share_their_address_on_the_gpu)
                                          "}\n"));
     EXPECT(strstr(ptx, "+12];") && !strstr(ptx, "shr.s64"));
 }
+
+TEST(denormal_results_are_flushed_only_on_request)
+{
+    const char *source = "kernel void k(global int *o) { *o = as_int(as_float(*o + 0x800000) / 4); }";
+    EXPECT_EQUAL(result_of(build(NULL, source)), 0x200000);
+    EXPECT_EQUAL(result_of(build("-cl-denorms-are-zero", source)), 0);
+    source = "kernel void k(global int *o) { *o = as_int(fmod(as_float(*o + 0x740e9732), 0x1.6497c6p-125f)); }";
+    int exact = result_of(build(NULL, source));
+    EXPECT_EQUAL(result_of(build("-cl-denorms-are-zero", source)), exact);
+}

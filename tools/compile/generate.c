@@ -1,6 +1,7 @@
 #include "generate.h"
 
 #include "bounds.h"
+#include "compiler/protocol.h"
 #include "print.h"
 #include "work_items.h"
 
@@ -87,6 +88,22 @@ static void add_entry(const struct back_end *back_end, struct generation *genera
     call_kernel(launch);
 }
 
+/* Built-in functions such as fmod and atan2 pass through denormals on the way to normal results. So this must be asked
+ * before the library is linked, while they can be told from the program's functions. */
+static bool may_flush_denormals(const struct kernel *kernel)
+{
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+        bool built_in = LLVMIsDeclaration(function) && !LLVMGetIntrinsicID(function);
+        for (unsigned i = 0; built_in && i < LLVMCountParams(function); i++) {
+            LLVMTypeRef type = element_type(LLVMTypeOf(LLVMGetParam(function, i)));
+            if (type == LLVMFloatType() || type == LLVMDoubleType())
+                return false;
+        }
+    }
+    return LLVMGetStringAttributeAtIndex(kernel->function, LLVMAttributeFunctionIndex, FLUSH_ATTRIBUTE,
+                                         strlen(FLUSH_ATTRIBUTE));
+}
+
 static LLVMValueRef build_space_query(const struct back_end *back_end, const struct launch *launch, LLVMValueRef call)
 {
     LLVMValueRef pointer = LLVMGetOperand(call, 0), chosen = back_end->build_is_in(launch, pointer, SPACE_LOCAL);
@@ -159,6 +176,8 @@ void generate_code(const struct target *target, const struct variant *variant, s
         if (variant->kernel == VARIANT_ALL_KERNELS || variant->kernel == i)
             add_entry(back_end, &generation, &kernels.items[i], i);
     run_passes("globaldce", NULL);
+    for (size_t i = 0; i < generation.launch_count; i++)
+        generation.launches[i].may_flush = may_flush_denormals(generation.launches[i].kernel);
 
     if (checked)
         mark_shared_atomics();

@@ -10,6 +10,7 @@ struct launch {
     const struct variant *variant;
     struct reach reach;
     uint32_t local_size[3]; /* zeros unless it is known */
+    bool may_flush;         /* denormal results to zero */
     /* From the back end; values of the entry that dominate all of it. */
     LLVMValueRef block, argument_local_memory;
     LLVMValueRef local_id[3]; /* i32 */

@@ -206,6 +206,16 @@ static void emit_groups(struct group_builder *self, LLVMValueRef function)
     LLVMBuildRetVoid(builder);
 }
 
+static void flush_denormal_results(LLVMValueRef function)
+{
+    enum { NO_TRAPS = 0x1F80, FLUSH_TO_ZERO = 0x8000 };
+    /* Refining an estimated quotient takes denormal corrections. */
+    LLVMAddTargetDependentFunctionAttr(function, "reciprocal-estimates", "none");
+    LLVMValueRef modes = build_variable(I32, 4);
+    build_store(number(I32, NO_TRAPS | FLUSH_TO_ZERO), modes, 4);
+    build_call("llvm.x86.sse.ldmxcsr", LLVMVoidType(), VALUES(modes));
+}
+
 void build_group_function(const struct launch *launch, const struct simd *simd)
 {
     struct kernel *kernel = launch->kernel;
@@ -232,6 +242,8 @@ void build_group_function(const struct launch *launch, const struct simd *simd)
 
     struct group_builder *self = NEW_ARRAY(struct group_builder, 1);
     *self = (struct group_builder){.group.plan = &plan, .launch = *launch};
+    if (launch->may_flush)
+        flush_denormal_results(function);
     set_up(self, function);
     emit_groups(self, function);
     LLVMDeleteFunction(kernel->entry);
