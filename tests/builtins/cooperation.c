@@ -107,3 +107,27 @@ LIBRARY_TEST(shuffles_and_selections_pick_the_right_lanes)
             XYZ(1, 1, 1), 1, 14);
     EXPECT_WORDS(w, 13, 10, 11, 12, 13, 10, 21, 22, 1, 2, 1, 2, 5, -(1L << 32) + 5);
 }
+
+LIBRARY_TEST(vectors_move_at_any_element_in_every_address_space)
+{
+    const char *source =
+        "#define MOVE(n, from, to) vstore##n(vload##n(0, (from) + one), 0, (to) + one);\n"
+        "#define MOVES(n, at) MOVE(n, fixed + at, own) MOVE(n, own + one - 1, shared) barrier(CLK_LOCAL_MEM_FENCE);"
+        "    MOVE(n, shared, out + 64 + at) MOVE(n, out + 64 + at + one - 1, out + at) barrier(CLK_LOCAL_MEM_FENCE);\n"
+        "kernel void k(constant T *fixed, global T *out, int one) {\n"
+        "    local T shared[32]; T own[32];\n"
+        "    MOVES(16, 0) MOVES(8, 16) MOVES(4, 24) MOVES(2, 28) MOVES(3, 30)\n"
+        "}\n";
+    for (int t = CHAR; t < TYPE_COUNT; t += t < FLOAT ? 2 : 1) {
+        size_t element = types[t].bits / 8;
+        cl_kernel kernel = make_kernel(formatted("-DT=%s", types[t].name), source);
+        char *input = (char *)noise(64 * element, t + 1), *got = test_memory(33 * element);
+        cl_mem output = make_buffer(0, 128 * element, NULL);
+        set_buffer(kernel, 0, make_buffer(CL_MEM_COPY_HOST_PTR, 64 * element, input));
+        set_buffer(kernel, 1, output);
+        OK(clSetKernelArg(kernel, 2, sizeof(cl_int), &(cl_int){1}));
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, XYZ(1, 1, 1), NULL, NO_EVENTS));
+        read_buffer(output, element, 33 * element, got);
+        EXPECT_BYTES(got, input + element, 33 * element);
+    }
+}

@@ -323,3 +323,11 @@ TEST(denormal_results_are_flushed_only_on_request)
     int exact = result_of(build(NULL, source));
     EXPECT_EQUAL(result_of(build("-cl-denorms-are-zero", source)), exact);
 }
+
+TEST(the_gpu_reads_and_writes_unaligned_chars_one_by_one)
+{
+    const char *ptx = ptx_of(build(NULL, "kernel void k(global char *a, constant char *b, local char *c) {\n"
+                                         "  vstore16(vload16(1, a) + vload16(1, b) + vload16(1, c), 0, a);\n"
+                                         "}\n"));
+    EXPECT(strstr(ptx, "ld.global.u8") && !strstr(ptx, ".v4.u32"));
+}

@@ -103,6 +103,17 @@ static void load_constants_from_global(LLVMValueRef instruction)
         set_metadata(instruction, "invariant.load", NULL, 0);
 }
 
+/* LLVM 19 makes one aligned access of any load of sixteen chars. Other types it splits as their alignment demands. */
+static void respect_alignment(LLVMValueRef load)
+{
+    if (!LLVMIsALoadInst(load) || LLVMTypeOf(load) != LLVMVectorType(I8, 16) || LLVMGetAlignment(load) >= 16)
+        return;
+    LLVMPositionBuilderBefore(builder, load);
+    LLVMValueRef words = build_load(LLVMVectorType(I32, 4), LLVMGetOperand(load, 0), LLVMGetAlignment(load));
+    LLVMSetVolatile(words, LLVMGetVolatile(load));
+    replace_instruction(load, LLVMBuildBitCast(builder, words, LLVMTypeOf(load), ""));
+}
+
 /* PTX's abs and neg may leave a NaN's sign as it is, but LLVM and libclc count on it when they look at the bits. */
 static void make_sign_bit_exact(LLVMValueRef cast)
 {
@@ -155,6 +166,17 @@ static LLVMTargetMachineRef choose_machine(const struct generation *generation)
                         LLVMCodeGenLevelAggressive);
 }
 
+/* A step may delete the instruction that it is given. */
+static void for_each_instruction(void (*step)(LLVMValueRef instruction))
+{
+    struct list functions = defined_functions();
+    for (size_t f = 0; f < functions.count; f++) {
+        struct list code = instructions_of(functions.items[f]);
+        for (size_t i = 0; i < code.count; i++)
+            step(code.items[i]);
+    }
+}
+
 static struct bytes finish(const struct generation *generation)
 {
     LLVMTargetMachineRef machine = choose_machine(generation);
@@ -164,16 +186,9 @@ static struct bytes finish(const struct generation *generation)
         check_limits(&generation->launches[i]);
 
     move_constant_variables();
-    struct list functions = defined_functions();
-    for (size_t f = 0; f < functions.count; f++) {
-        struct list code = instructions_of(functions.items[f]);
-        for (size_t i = 0; i < code.count; i++) {
-            if (LLVMIsABitCastInst(code.items[i]))
-                make_sign_bit_exact(code.items[i]);
-            else
-                load_constants_from_global(code.items[i]);
-        }
-    }
+    for_each_instruction(respect_alignment);
+    for_each_instruction(make_sign_bit_exact);
+    for_each_instruction(load_constants_from_global);
     return emit_code(machine, LLVMAssemblyFile);
 }
 
