@@ -57,7 +57,8 @@ def svm(queue: cl.CommandQueue) -> None:
 
 def main() -> None:
     checks = {"arrays": arrays, "scan_and_sort": scan_and_sort, "svm": svm}
-    device = cl.get_platforms()[0].get_devices()[0]
+    (ferry,) = (platform for platform in cl.get_platforms() if platform.name == "Ferry")
+    device = ferry.get_devices()[0]
     checks[sys.argv[1]](cl.CommandQueue(cl.Context([device])))
 
 
