@@ -91,12 +91,13 @@ void tracks_free(struct tracks *tracks)
 
 /* Times */
 
-/* The part of a stretch of the log's time that lies inside an interval of the run's. */
+/* The part of a stretch of the log's time that lies inside an interval of the run's. It gets a nanosecond if
+ * there is room, since Perfetto stacks slices that have no length on top of each other. */
 static struct interval clamp(const struct tracks *tracks, uint64_t start, uint64_t end, struct interval within)
 {
     uint64_t began = tracks->account->began;
     start = min_size(max_size(start - min_size(start, began), within.start), within.end);
-    return (struct interval){start, min_size(max_size(end - min_size(end, began), start), within.end)};
+    return (struct interval){start, min_size(max_size(end - min_size(end, began), start + 1), within.end)};
 }
 
 /* A command is issued while those before it still run, and really starts when they have ended. */
@@ -195,9 +196,9 @@ void tracks_add_copy(struct tracks *tracks, struct running *command, const struc
         return;
     }
     /* Without a length it fits in anywhere. */
-    uint64_t time = max_size(copy->start, command->start.time);
-    write_copy(tracks, track_of_command(tracks, &command->start),
-               clamp(tracks, time, time, (struct interval){0, INT64_MAX}), command, copy);
+    uint64_t time = max_size(copy->start, command->start.time + ++command->later_copies);
+    time = clamp(tracks, time, time, (struct interval){0, INT64_MAX}).start;
+    write_copy(tracks, track_of_command(tracks, &command->start), (struct interval){time, time}, command, copy);
 }
 
 struct command_times tracks_add_command(struct tracks *tracks, struct running *command, const struct end_record *end,

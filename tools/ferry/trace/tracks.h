@@ -13,6 +13,7 @@ struct running {
     /* Kept until the command's own times are known. */
     struct copy_record *copies;
     size_t copy_count, copy_capacity;
+    size_t later_copies; /* too many to keep */
 };
 
 struct tracks {
