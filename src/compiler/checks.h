@@ -10,10 +10,12 @@
 #define CHECK_FUNCTION "ferry.check_access"
 #define CHECK_PAGE_BITS 12
 #define CHECK_LARGEST_IN_LINE 128
+#define NO_ADDRESS (UINT64_C(1) << 63)
 
 /* Offsets count from the first byte of the object that the argument points into. */
 struct checked_argument {
-    uint64_t inside;             /* the argument's own offset */
+    uint64_t address; /* of that byte, for pointers that were not traced; NO_ADDRESS if they must not match */
+    uint64_t inside;  /* the argument's own offset */
     uint64_t readable, writable; /* the object's size, or 0 */
     /* Arrays with a byte for each of the object's, or NULL. Without VARIANT_TRACK_READS, reads ignore them. */
     uint8_t *defined;        /* reading nothing but bytes that are 0 here is a failure */
@@ -41,5 +43,5 @@ struct access_site {
 struct launch_checks {
     /* `at` is an address with ORIGIN_UNKNOWN, and otherwise an offset. Returns NULL, or an address to use instead. */
     void *(*check_access)(struct launch_checks *checks, const struct access_site *site, uint64_t at, uint64_t size);
-    struct checked_argument *arguments;
+    struct checked_argument *arguments; /* and one more, for the largest declared SVM block */
 };

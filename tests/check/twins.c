@@ -24,7 +24,8 @@ static void check_twins(const char *name, const char *kind, const char *detail, 
         check_twins(#name, kind, detail, kernel_line);     \
     }
 #define TWINS(name, kind, detail) TWINS_ON(ON_CPU | ON_EMULATED, name, kind, detail, "")
-#define KERNEL_TWINS(name, kind, detail, line) TWINS_ON(ON_CPU | ON_EMULATED, name, kind, detail, LINE(line))
+/* Both devices run the same code for a kernel. */
+#define KERNEL_TWINS(name, kind, detail, line) TWINS_ON(ON_EMULATED, name, kind, detail, LINE(line))
 #define LINE(line) "in kernel k at program.cl:" #line "\n"
 
 TWINS(result_read_without_a_map, "stale-host-read", "bytes 0 to 65535 of 65536")
@@ -98,5 +99,9 @@ KERNEL_TWINS(vector_read_over_the_end, "out-of-bounds", " to 64 of 64", 2)
 KERNEL_TWINS(atomic_past_the_end, "out-of-bounds", "bytes 64 to 67 of 64", 2)
 KERNEL_TWINS(write_past_a_private_array, "out-of-bounds", "offset 16 of a variable", 1)
 KERNEL_TWINS(write_past_local_memory, "out-of-bounds", "offset 60 of a local argument", 1)
-KERNEL_TWINS(read_past_one_of_two_buffers, "out-of-bounds", "bytes 64 to 67 of 64", 1)
+KERNEL_TWINS(small_read_past_one_of_two_buffers, "out-of-bounds", "bytes 60 to 63 of 63", 1)
+KERNEL_TWINS(large_read_past_one_of_two_buffers, "out-of-bounds", "bytes 65532 to 65535 of 65535", 1)
+KERNEL_TWINS(small_read_of_what_went_to_the_other_buffer, "uninitialized-read", "bytes 20 to 23 of", 2)
+KERNEL_TWINS(large_read_of_what_went_to_the_other_buffer, "uninitialized-read", "bytes 20 to 23 of", 2)
+TWINS(read_beside_scattered_writes, "uninitialized-read", "bytes 4096008 to 4096011 of")
 KERNEL_TWINS(read_of_an_unwritten_image, "uninitialized-read", "of image 1", 1)

@@ -2,6 +2,7 @@
  * in place, so a crash loses nothing. Both sides come from one build, and the file is gone when the tool ends. */
 #pragma once
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 #define CHECKER_LIBRARY "lib/ferry/checker.so"
@@ -62,26 +63,29 @@ struct recorded_stack {
 enum stack_role { STACK_WHERE, STACK_CREATED, STACK_RELATED, STACKS };
 
 struct recorded_finding {
-    uint64_t kind, count;
+    uint64_t kind;
+    _Atomic uint64_t count;
     char message[512];
     char object_type[24]; /* empty without an object */
     uint64_t object_number, object_size;
-    uint64_t from, to; /* bytes of the object, equal if there are none; `from` is signed */
+    _Atomic int64_t from, to; /* bytes of the object, equal if there are none */
     char kernel[256], kernel_file[256];
     uint64_t kernel_line;
     char relation[64];
     struct recorded_stack stacks[STACKS];
 };
 
-/* Counts repeats. Where they concern the same object, the bytes grow to take in theirs. */
-static inline void record_fold(struct recorded_finding *record, uint64_t count, uint64_t object_number, uint64_t from,
-                               uint64_t to)
+/* Counts repeats, from any number of threads. Where they concern the same object, the bytes grow to take in theirs. */
+static inline void record_fold(struct recorded_finding *record, uint64_t count, uint64_t object_number, int64_t from,
+                               int64_t to)
 {
     record->count += count;
-    if (object_number == record->object_number && (int64_t)from < (int64_t)record->from)
-        record->from = from;
-    if (object_number == record->object_number && (int64_t)to > (int64_t)record->to)
-        record->to = to;
+    if (object_number != record->object_number)
+        return;
+    for (int64_t old = record->from; from < old && !atomic_compare_exchange_weak(&record->from, &old, from);)
+        continue;
+    for (int64_t old = record->to; to > old && !atomic_compare_exchange_weak(&record->to, &old, to);)
+        continue;
 }
 
 struct records {

@@ -1,36 +1,13 @@
 #include "bounds.h"
 
-#include "compiler/checks.h"
+#include "bounds_code.h"
 #include "provenance.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #define SHARED_ATOMIC "ferry.shared_atomic"
-enum { SCOPE_ALL_SVM_DEVICES = 3 };
-
-/* An argument's pointer and its struct checked_argument, loaded at the start of the entry. */
-struct argument {
-    int64_t index;
-    LLVMValueRef base, inside, readable, writable, defined, read, written, pages, mark;
-};
-
-struct pass {
-    const struct back_end *back_end;
-    struct launch *launch;
-    bool tuned;
-    LLVMValueRef checks, variables;
-    struct map arguments; /* by base */
-};
-
-struct check {
-    LLVMValueRef instruction, pointer, size;
-    unsigned operand, mode;
-    /* One of these, if the pointer can be traced. */
-    const struct argument *argument;
-    LLVMValueRef variable;
-    LLVMValueRef site, at;
-};
+enum { SCOPE_ALL_SVM_DEVICES = 3, MAX_CANDIDATES = 4 };
 
 void mark_shared_atomics(void)
 {
@@ -94,7 +71,27 @@ static LLVMValueRef find_base(const struct launch *launch, const struct arg_info
     return NULL;
 }
 
-static void load_arguments(struct pass *pass)
+static struct loaded_argument *load_argument(LLVMValueRef table, uint32_t index, LLVMValueRef base)
+{
+    LLVMTypeRef pointer = pointer_type(SPACE_GENERIC);
+    struct loaded_argument *argument = NEW_ARRAY(struct loaded_argument, 1);
+#define FIELD(type, name) \
+    .name = load_field(table, type, index * sizeof(struct checked_argument) + offsetof(struct checked_argument, name))
+    *argument = (struct loaded_argument){index,
+                                         base,
+                                         FIELD(I64, address),
+                                         FIELD(I64, inside),
+                                         FIELD(I64, readable),
+                                         FIELD(I64, writable),
+                                         FIELD(pointer, defined),
+                                         FIELD(pointer, read),
+                                         FIELD(pointer, written),
+                                         FIELD(pointer, pages),
+                                         FIELD(I64, mark)};
+    return argument;
+}
+
+static void load_arguments(struct check_pass *pass)
 {
     const struct kernel *kernel = pass->launch->kernel;
     LLVMTypeRef pointer = pointer_type(SPACE_GENERIC);
@@ -109,21 +106,13 @@ static void load_arguments(struct pass *pass)
         if (!base)
             continue;
         LLVMPositionBuilderBefore(builder, start);
-        struct argument *argument = NEW_ARRAY(struct argument, 1);
-#define FIELD(type, name) \
-    .name = load_field(table, type, i * sizeof(struct checked_argument) + offsetof(struct checked_argument, name))
-        *argument = (struct argument){i,
-                                      base,
-                                      FIELD(I64, inside),
-                                      FIELD(I64, readable),
-                                      FIELD(I64, writable),
-                                      FIELD(pointer, defined),
-                                      FIELD(pointer, read),
-                                      FIELD(pointer, written),
-                                      FIELD(pointer, pages),
-                                      FIELD(I64, mark)};
+        struct loaded_argument *argument = load_argument(table, i, base);
         map_set(&pass->arguments, base, (size_t)argument);
+        if (kernel->args[i].kind == ARG_GLOBAL && pass->likely.count < MAX_CANDIDATES - 1)
+            list_add(&pass->likely, argument);
     }
+    LLVMPositionBuilderBefore(builder, start);
+    list_add(&pass->likely, load_argument(table, kernel->info.arg_count, NULL));
 }
 
 /* Sites */
@@ -163,7 +152,7 @@ static LLVMValueRef file_of(LLVMValueRef instruction)
     return (LLVMValueRef)map_get(&files, text);
 }
 
-static LLVMValueRef add_site(const struct pass *pass, const struct check *check)
+static LLVMValueRef add_site(const struct check_pass *pass, const struct check *check)
 {
     int64_t origin = check->argument ? check->argument->index : check->variable ? ORIGIN_VARIABLE : ORIGIN_UNKNOWN;
     LLVMValueRef fields[] = {
@@ -174,187 +163,32 @@ static LLVMValueRef add_site(const struct pass *pass, const struct check *check)
     return add_constant(LLVMConstStruct(fields, COUNT_OF(fields), false));
 }
 
-static LLVMValueRef build_check_call(const struct pass *pass, const struct check *check)
-{
-    enum { ONLY_INACCESSIBLE_MEMORY = 3 << 2 };
-    LLVMValueRef call = build_call(CHECK_FUNCTION, pointer_type(SPACE_GENERIC),
-                                   VALUES(pass->checks, check->site, check->at, check->size));
-    add_attribute(callee_of(call), LLVMAttributeFunctionIndex, "memory", ONLY_INACCESSIBLE_MEMORY);
-    add_attribute(callee_of(call), LLVMAttributeFunctionIndex, "nounwind", 0);
-    add_attribute(callee_of(call), LLVMAttributeFunctionIndex, "willreturn", 0);
-    return call;
-}
-
-/* Control flow */
-
-static void move_to_builder(LLVMValueRef instruction)
-{
-    LLVMInstructionRemoveFromParent(instruction);
-    LLVMInsertIntoBuilder(builder, instruction);
-}
-
-/* Moves what comes before the instruction into a new block, and leaves the builder at that block's open end. */
-static void split_before(LLVMValueRef instruction)
-{
-    LLVMBasicBlockRef rest = LLVMGetInstructionParent(instruction), head = LLVMInsertBasicBlock(rest, "");
-    for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(rest)));) {
-        LLVMValueRef branch = LLVMGetUser(use);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(branch); i++)
-            if (LLVMGetSuccessor(branch, i) == rest)
-                LLVMSetSuccessor(branch, i, head);
-    }
-    LLVMPositionBuilderAtEnd(builder, head);
-    while (LLVMGetFirstInstruction(rest) != instruction)
-        move_to_builder(LLVMGetFirstInstruction(rest));
-}
-
-static LLVMBasicBlockRef begin_if(LLVMValueRef condition)
-{
-    LLVMBasicBlockRef then = new_block(), after = new_block();
-    LLVMBuildCondBr(builder, condition, then, after);
-    LLVMPositionBuilderAtEnd(builder, then);
-    return after;
-}
-
-static void end_if(LLVMBasicBlockRef after)
-{
-    LLVMBuildBr(builder, after);
-    LLVMPositionBuilderAtEnd(builder, after);
-}
-
-/* Checks in line */
-
-static LLVMTypeRef shadow_type(const struct check *check)
-{
-    unsigned size = (unsigned)LLVMConstIntGetZExtValue(check->size);
-    return size <= 8 ? LLVMIntType(8 * size) : LLVMVectorType(I64, size / 8);
-}
-
-static LLVMValueRef build_mark(const struct check *check)
-{
-    LLVMTypeRef type = shadow_type(check);
-    if (!is_vector_type(type))
-        return LLVMBuildTruncOrBitCast(builder, check->argument->mark, type, "");
-    LLVMValueRef first =
-        LLVMBuildInsertElement(builder, LLVMGetPoison(type), check->argument->mark, number(I32, 0), "");
-    return LLVMBuildShuffleVector(builder, first, first, LLVMConstNull(LLVMVectorType(I32, element_count(type))), "");
-}
-
-static LLVMValueRef build_shadow_differs(const struct check *check, LLVMValueRef array, LLVMValueRef value)
-{
-    LLVMValueRef shadow = build_load(shadow_type(check), build_offset(array, check->at), 1);
-    LLVMValueRef differs = LLVMBuildICmp(builder, LLVMIntNE, shadow, value, "");
-    if (!is_vector_type(LLVMTypeOf(differs)))
-        return differs;
-    LLVMValueRef any = LLVMBuildExtractElement(builder, differs, number(I32, 0), "");
-    for (unsigned i = 1; i < element_count(LLVMTypeOf(differs)); i++)
-        any = LLVMBuildOr(builder, any, LLVMBuildExtractElement(builder, differs, number(I32, i), ""), "");
-    return any;
-}
-
-/* Threads that read the same bytes would fight over the marks' cache lines, so reads look before they mark. */
-static void build_marking(const struct check *check, LLVMValueRef array, bool looks_first)
-{
-    LLVMBasicBlockRef unwanted = begin_if(LLVMBuildIsNotNull(builder, array, ""));
-    LLVMValueRef mark = build_mark(check), pages = check->argument->pages;
-    LLVMBasicBlockRef marked = looks_first ? begin_if(build_shadow_differs(check, array, mark)) : NULL;
-    build_store(mark, build_offset(array, check->at), 1);
-    LLVMBasicBlockRef dense = begin_if(LLVMBuildIsNotNull(builder, pages, ""));
-    build_store(number(I8, 1), build_offset(pages, LLVMBuildLShr(builder, check->at, number(I64, CHECK_PAGE_BITS), "")),
-                1);
-    end_if(dense);
-    if (marked)
-        end_if(marked);
-    end_if(unwanted);
-}
-
-static void build_tracking(const struct pass *pass, const struct check *check)
-{
-    const struct argument *argument = check->argument;
-    if (!argument || space_of(argument->base) == SPACE_LOCAL)
-        return;
-    if (check->mode & SITE_READS && pass->launch->variant->flags & VARIANT_TRACK_READS) {
-        LLVMBasicBlockRef all_defined = begin_if(LLVMBuildIsNotNull(builder, argument->defined, ""));
-        LLVMValueRef some = build_shadow_differs(check, argument->defined, LLVMConstNull(shadow_type(check)));
-        LLVMBasicBlockRef defined = begin_if(LLVMBuildNot(builder, some, ""));
-        build_check_call(pass, check);
-        end_if(defined);
-        end_if(all_defined);
-        build_marking(check, argument->read, true);
-    }
-    if (check->mode & SITE_WRITES)
-        build_marking(check, argument->written, false);
-}
-
-static LLVMValueRef build_fits(const struct check *check)
-{
-    const struct argument *argument = check->argument;
-    LLVMValueRef size = !argument                   ? number(I64, variable_size(check->variable))
-                        : check->mode == SITE_READS ? argument->readable
-                                                    : argument->writable;
-    LLVMValueRef last = number(I64, LLVMConstIntGetZExtValue(check->size) - 1);
-    return LLVMBuildICmp(builder, LLVMIntULT, check->at,
-                         build_intrinsic("llvm.usub.sat", TYPES(I64), VALUES(size, last)), "");
-}
-
-/* The access keeps its address and its value's shape, so that it vectorizes as it would unchecked. */
-static void check_in_line(const struct pass *pass, const struct check *check)
-{
-    LLVMValueRef access = check->instruction, fits = build_fits(check);
-    LLVMBasicBlockRef rest = LLVMGetInstructionParent(access);
-    split_before(access);
-    LLVMBasicBlockRef good = new_block(), bad = new_block();
-    LLVMBuildCondBr(builder, fits, good, bad);
-    LLVMPositionBuilderAtEnd(builder, bad);
-    add_attribute(build_check_call(pass, check), LLVMAttributeFunctionIndex, "cold", 0);
-    LLVMBuildBr(builder, rest);
-
-    LLVMPositionBuilderAtEnd(builder, good);
-    build_tracking(pass, check);
-    move_to_builder(access);
-    LLVMBuildBr(builder, rest);
-    if (!LLVMGetFirstUse(access))
-        return;
-    LLVMPositionBuilderBefore(builder, LLVMGetFirstInstruction(rest));
-    LLVMValueRef value = LLVMBuildPhi(builder, LLVMTypeOf(access), "");
-    LLVMReplaceAllUsesWith(access, value);
-    LLVMAddIncoming(value, (LLVMValueRef[]){access, LLVMConstNull(LLVMTypeOf(access))},
-                    (LLVMBasicBlockRef[]){LLVMGetInstructionParent(access), bad}, 2);
-}
-
-/* Checks by a call */
-
-static LLVMValueRef build_verdict(const struct pass *pass, const struct check *check)
-{
-    if (check->argument || check->variable || space_of(check->pointer) != SPACE_GENERIC)
-        return build_check_call(pass, check);
-    pass->launch->reach.asks_address_space = true;
-    LLVMValueRef own = LLVMBuildOr(builder, pass->back_end->build_is_in(pass->launch, check->pointer, SPACE_LOCAL),
-                                   pass->back_end->build_is_in(pass->launch, check->pointer, SPACE_GENERIC), "");
-    struct check shared = *check;
-    shared.size = LLVMBuildSelect(builder, own, number(I64, 0), check->size, "");
-    return build_check_call(pass, &shared);
-}
-
-static void check_by_call(const struct pass *pass, const struct check *check)
-{
-    LLVMValueRef other = build_verdict(pass, check);
-    LLVMValueRef cast = LLVMBuildPointerCast(builder, other, LLVMTypeOf(check->pointer), "");
-    LLVMSetOperand(check->instruction, check->operand,
-                   LLVMBuildSelect(builder, LLVMBuildIsNull(builder, other, ""), check->pointer, cast, ""));
-}
-
 /* Finding the accesses */
 
+static struct list candidates_among(const struct check_pass *pass, const struct list *origins)
+{
+    struct list candidates = {0};
+    for (size_t i = 0; i < origins->count; i++) {
+        void *argument = (void *)map_get(&pass->arguments, origins->items[i]);
+        if (!argument && opcode_of(origins->items[i]) && !LLVMIsAAllocaInst(origins->items[i]))
+            return pass->likely;
+        if (argument && candidates.count < MAX_CANDIDATES)
+            list_add(&candidates, argument);
+    }
+    return candidates;
+}
+
 /* False if there is nothing to check: the pointer is one into the block, or into any of several variables. */
-static bool trace(const struct pass *pass, struct check *check)
+static bool trace(const struct check_pass *pass, struct check *check)
 {
     struct list origins = pointer_origins_up_to(check->pointer, &pass->arguments);
     LLVMValueRef origin = origins.count == 1 ? origins.items[0] : NULL;
     if (origin && (LLVMIsAAllocaInst(origin) || LLVMIsAGlobalVariable(origin)))
         check->variable = origin;
     else if (origin)
-        check->argument = (const struct argument *)map_get(&pass->arguments, origin);
+        check->argument = (const struct loaded_argument *)map_get(&pass->arguments, origin);
+    if (!check->variable && !check->argument)
+        check->candidates = candidates_among(pass, &origins);
     return check->variable || check->argument || (origin != pass->launch->block && may_be_shared(check->pointer));
 }
 
@@ -392,7 +226,7 @@ static void describe_access(struct check *check)
         check->mode = stores ? SITE_WRITES : SITE_READS | SITE_WRITES;
 }
 
-static void locate(const struct pass *pass, struct check *check)
+static void locate(const struct check_pass *pass, struct check *check)
 {
     check->site = add_site(pass, check);
     check->at = LLVMBuildPtrToInt(builder, check->pointer, I64, "");
@@ -403,14 +237,7 @@ static void locate(const struct pass *pass, struct check *check)
     check->at = LLVMBuildSub(builder, check->at, LLVMBuildPtrToInt(builder, base, I64, ""), "");
     if (check->argument)
         check->at = LLVMBuildAdd(builder, check->at, check->argument->inside, "");
-}
-
-static bool suits_line(const struct pass *pass, const struct check *check)
-{
-    size_t size = LLVMIsAConstantInt(check->size) ? LLVMConstIntGetZExtValue(check->size) : 0;
-    if (check->variable)
-        return size;
-    return pass->tuned && check->argument && is_power_of_two(size) && size <= CHECK_LARGEST_IN_LINE;
+    check->offset = check->at;
 }
 
 /* Addresses outside an object are what the checks are for, so the optimizer must not assume that there are none. */
@@ -421,7 +248,7 @@ static void forget_bounds(const struct list *code)
             LLVMSetIsInBounds(code->items[i], false);
 }
 
-static void add_checks(struct list *checks, const struct pass *pass, LLVMValueRef instruction)
+static void add_checks(struct list *checks, const struct check_pass *pass, LLVMValueRef instruction)
 {
     unsigned operands[2] = {0}, count = address_operands(instruction, operands);
     bool is_marker = calls(instruction, SHARED_ATOMIC);
@@ -438,7 +265,7 @@ static void add_checks(struct list *checks, const struct pass *pass, LLVMValueRe
     }
 }
 
-static void check_entry(struct pass *pass)
+static void check_entry(struct check_pass *pass)
 {
     struct list code = instructions_of(pass->launch->kernel->entry), checks = {0};
     load_arguments(pass);
@@ -451,12 +278,7 @@ static void check_entry(struct pass *pass)
         check->pointer = LLVMGetOperand(check->instruction, check->operand);
         LLVMPositionBuilderBefore(builder, check->instruction);
         locate(pass, check);
-        if (check->mode == SITE_SHARED_ATOMIC)
-            build_verdict(pass, check);
-        else if (suits_line(pass, check))
-            check_in_line(pass, check);
-        else
-            check_by_call(pass, check);
+        build_check(pass, check);
     }
 }
 
@@ -466,7 +288,8 @@ void check_accesses(const struct back_end *back_end, const struct generation *ge
     LLVMSetCurrentDebugLocation2(builder, NULL);
     LLVMValueRef variables = list_variables();
     for (size_t i = 0; i < generation->launch_count; i++)
-        check_entry(&(struct pass){back_end, &generation->launches[i], generation->tuned, .variables = variables});
+        check_entry(
+            &(struct check_pass){back_end, &generation->launches[i], generation->tuned, .variables = variables});
     struct list markers = calls_to(SHARED_ATOMIC);
     for (size_t i = 0; i < markers.count; i++)
         LLVMInstructionEraseFromParent(markers.items[i]);

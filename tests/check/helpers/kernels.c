@@ -101,12 +101,40 @@ PROGRAM(write_past_local_memory)
     HERE(OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){16}, &(size_t){16}, NO_EVENTS)));
 }
 
-PROGRAM(read_past_one_of_two_buffers)
+static void read_past_one_of_two_buffers(size_t size)
 {
-    cl_kernel kernel = make_kernel("", "kernel void k(global int *a, global int *b) { *b = (*a ? b : a)[16]; }");
-    set_buffer(kernel, 0, zeroed_buffer(wrong ? 64 : 68));
-    set_buffer(kernel, 1, make_buffer(0, 4, NULL));
-    HERE(launch(kernel, 1));
+    cl_kernel kernel = make_kernel("", "kernel void k(global int *a, global int *b, global int *c)"
+                                       "{ int i = get_global_id(0); c[i] = (i % 2 ? a : b)[i]; }");
+    set_buffer(kernel, 0, zeroed_buffer(size - wrong));
+    set_buffer(kernel, 1, zeroed_buffer(size));
+    set_buffer(kernel, 2, make_buffer(0, size, NULL));
+    HERE(launch(kernel, size / 4));
+}
+SMALL_AND_LARGE(read_past_one_of_two_buffers)
+
+/* The first kernel's pointer may lead into either buffer, and its marks must land in the right one. */
+static void read_of_what_went_to_the_other_buffer(size_t size)
+{
+    cl_mem a = make_buffer(0, size, NULL);
+    cl_kernel kernel = make_kernel("", "kernel void k(global int *a, global int *b, int last)"
+                                       "{ int i = get_global_id(0); (i == last ? b : a)[i] = 1; }");
+    set_buffer(kernel, 0, a);
+    set_buffer(kernel, 1, make_buffer(0, size, NULL));
+    OK(clSetKernelArg(kernel, 2, sizeof(int), &(int){wrong ? 5 : -1}));
+    launch(kernel, size / 4);
+    HERE(launch(copier(a, make_buffer(0, size, NULL)), size / 4));
+}
+SMALL_AND_LARGE(read_of_what_went_to_the_other_buffer)
+
+/* Few work-items on a large buffer: their marks are found by a list of pages. */
+PROGRAM(read_beside_scattered_writes)
+{
+    cl_mem buffer = make_buffer(0, 1024 * PAGE + 64, NULL);
+    cl_kernel kernel =
+        make_kernel("", "kernel void k(global int *a) { vstore4(1, 0, a + 1024 * get_global_id(0) + 1022); }");
+    set_buffer(kernel, 0, buffer);
+    launch(kernel, 1024);
+    HERE(read_buffer(buffer, 1000 * PAGE + (wrong ? 8 : 4), 4, pages(PAGE)));
 }
 
 PROGRAM(read_of_an_unwritten_image)

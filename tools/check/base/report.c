@@ -95,8 +95,8 @@ static void fill(struct recorded_finding *record, const struct finding *finding)
 {
     *record = (struct recorded_finding){.kind = finding->kind,
                                         .count = 1,
-                                        .from = finding->bytes.from,
-                                        .to = finding->bytes.to,
+                                        .from = (int64_t)finding->bytes.from,
+                                        .to = (int64_t)finding->bytes.to,
                                         .kernel_line = finding->kernel_line};
     if (finding->object) {
         COPY_TEXT(record->object_type, finding->object->type);
@@ -111,7 +111,7 @@ static void fill(struct recorded_finding *record, const struct finding *finding)
     record_stack(&record->stacks[STACK_RELATED], finding->related);
 }
 
-static bool fold(const struct finding *finding, const struct key *key)
+static struct recorded_finding *find_same(const struct finding *finding, const struct key *key)
 {
     for (size_t i = records->count; i-- > 0;) {
         struct recorded_finding *record = &records->records[i];
@@ -119,31 +119,39 @@ static bool fold(const struct finding *finding, const struct key *key)
             keys[i].kernel_line != key->kernel_line ||
             strncmp(record->kernel, finding->kernel ? finding->kernel : "", sizeof record->kernel - 1) != 0)
             continue;
-        record_fold(record, 1, finding->object ? finding->object->number : 0, finding->bytes.from, finding->bytes.to);
-        return true;
+        return record;
     }
-    return false;
+    return NULL;
 }
 
-void report(struct finding finding, const char *format, ...)
+void report_again(struct recorded_finding *record, const struct finding *finding)
+{
+    record_fold(record, 1, finding->object ? finding->object->number : 0, (int64_t)finding->bytes.from,
+                (int64_t)finding->bytes.to);
+}
+
+struct recorded_finding *report(struct finding finding, const char *format, ...)
 {
     static bool complained;
     if (!records && !open_records()) {
         if (!complained)
             dprintf(STDERR_FILENO, "ferry: process %d cannot leave its findings in %s\n", getpid(), folder);
         complained = true;
-        return;
+        return NULL;
     }
     const struct identity *object = finding.object;
     struct key key = {finding.kind, finding.where, object ? object->created : NULL, finding.kernel_line};
-    if (fold(&finding, &key))
-        return;
+    struct recorded_finding *record = find_same(&finding, &key);
+    if (record) {
+        report_again(record, &finding);
+        return record;
+    }
     bool is_note = finding.kind >= FIRST_NOTE;
     if (counts[is_note] == (is_note ? MAX_NOTES : MAX_FINDINGS)) {
         ++*(is_note ? &records->dropped_notes : &records->dropped_findings);
-        return;
+        return NULL;
     }
-    struct recorded_finding *record = &records->records[records->count];
+    record = &records->records[records->count];
     fill(record, &finding);
     va_list arguments;
     va_start(arguments, format);
@@ -152,6 +160,7 @@ void report(struct finding finding, const char *format, ...)
     counts[is_note]++;
     keys[records->count] = key;
     __atomic_store_n(&records->count, records->count + 1, __ATOMIC_RELEASE);
+    return record;
 }
 
 const char *name_of(const struct identity *object)

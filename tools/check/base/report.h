@@ -25,7 +25,9 @@ struct finding {
 /* Takes the folder from the environment. False if there is none. Needs no lock. */
 bool report_prepare(void);
 void report_after_fork(void);
-void report(struct finding finding, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Returns the record, in which repeats may be counted without the lock, or NULL if there is no room. */
+struct recorded_finding *report(struct finding finding, const char *format, ...) PRINTF_LIKE(2, 3);
+void report_again(struct recorded_finding *record, const struct finding *finding);
 
 /* Such as "buffer 3". The text lasts until the next call. */
 const char *name_of(const struct identity *object);

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Beyond this many, the failures of one place in one launch are not counted. */
-enum { MAX_FAILURES = 1 << 16 };
 /* An address this close to an object is taken to be meant for it. */
 #define NEAR (4 * KIB)
 
@@ -36,12 +34,6 @@ static void *harmless_place(const struct attempted *access)
     return places[touch].bytes;
 }
 
-static bool is_worth_reporting(const struct attempted *access)
-{
-    atomic_uint *failures = &access->launch->failures[(uintptr_t)access->site / sizeof *access->site % SITE_BUCKETS];
-    return *failures < MAX_FAILURES && ++*failures;
-}
-
 static struct finding finding_at(const struct attempted *access, enum kind kind, const struct identity *object,
                                  size_t at)
 {
@@ -55,6 +47,45 @@ static struct finding finding_at(const struct attempted *access, enum kind kind,
                             .kernel_line = access->site->line};
 }
 
+/* Counts the finding if this place has had it before. Needs no lock. */
+static bool is_repeat(const struct attempted *access, const struct finding *finding)
+{
+    const struct fault_site *faults = access->launch->faults;
+    for (const struct fault_site *fault = faults; fault < faults + FAULT_SITES && fault->site; fault++) {
+        if (fault->site != access->site || fault->kind != finding->kind)
+            continue;
+        if (fault->record)
+            report_again(fault->record, finding);
+        return true;
+    }
+    return false;
+}
+
+static void remember(const struct attempted *access, const struct finding *finding, struct recorded_finding *record)
+{
+    struct launch *launch = access->launch;
+    launch->has_refused_writes |=
+        (access->site->mode & SITE_WRITES) && finding->kind != UNINITIALIZED_READ && finding->kind != LOST_HOST_WRITE;
+    for (struct fault_site *fault = launch->faults; fault < launch->faults + FAULT_SITES; fault++) {
+        if (fault->site)
+            continue;
+        fault->kind = finding->kind;
+        fault->record = record;
+        fault->site = access->site;
+        return;
+    }
+}
+
+/* The message's arguments are worked out only for the first time, and under the lock. */
+#define REPORT(access, what, ...)                                 \
+    do {                                                          \
+        const struct finding found = what;                        \
+        if (!is_repeat(access, &found)) {                         \
+            LOCKED();                                             \
+            remember(access, &found, report(found, __VA_ARGS__)); \
+        }                                                         \
+    } while (0)
+
 /* Such as "Kernel k wrote 4 bytes". It lasts until the next call. */
 static const char *deed_of(const struct attempted *access)
 {
@@ -66,38 +97,31 @@ static const char *deed_of(const struct attempted *access)
 
 static void *refuse_outside(const struct attempted *access, const struct identity *object, size_t at)
 {
-    if (is_worth_reporting(access)) {
-        LOCKED();
-        report(finding_at(access, OUT_OF_BOUNDS, object, at), "%s at offset %td of %s, which has %zu bytes.",
-               deed_of(access), (ptrdiff_t)at, name_of(object), object->size);
-    }
+    REPORT(access, finding_at(access, OUT_OF_BOUNDS, object, at), "%s at offset %td of %s, which has %zu bytes.",
+           deed_of(access), (ptrdiff_t)at, name_of(object), object->size);
     return harmless_place(access);
 }
 
 static void complain(const struct attempted *access, enum kind kind, const struct identity *object, size_t at,
                      const char *why)
 {
-    if (!is_worth_reporting(access))
-        return;
-    LOCKED();
     if (object)
-        report(finding_at(access, kind, object, at), "%s at offset %zu of %s, %s.", deed_of(access), at,
+        REPORT(access, finding_at(access, kind, object, at), "%s at offset %zu of %s, %s.", deed_of(access), at,
                name_of(object), why);
     else
-        report(finding_at(access, kind, NULL, 0), "%s at address 0x%zx, %s.", deed_of(access), at, why);
+        REPORT(access, finding_at(access, kind, NULL, 0), "%s at address 0x%zx, %s.", deed_of(access), at, why);
 }
 
 /* Accesses to what the kernel was given */
 
 static void check_lost(const struct attempted *access, const struct reach *reach, size_t at)
 {
-    struct range bytes = range_at(reach->origin + at, access->size);
-    if (!ranges_meet(&reach->lost, bytes) || !is_worth_reporting(access))
+    const struct region *region = reach->use->region;
+    struct finding finding = finding_at(access, LOST_HOST_WRITE, &region->identity, reach->origin + at);
+    if (!ranges_meet(&reach->lost, finding.bytes) || is_repeat(access, &finding))
         return;
     LOCKED();
-    const struct region *region = reach->use->region;
-    region_report_lost(region, finding_at(access, LOST_HOST_WRITE, &region->identity, bytes.from),
-                       &access->launch->job->actor);
+    remember(access, &finding, region_report_lost(region, finding, &access->launch->job->actor));
 }
 
 static void check_defined(const struct attempted *access, const struct reach *reach, size_t at)
@@ -126,12 +150,10 @@ static void *check_reach(const struct attempted *access, const struct reach *rea
     uint64_t mode = access->site->mode;
     if (mode == SITE_SHARED_ATOMIC) {
         const struct region *region = reach->use->region;
-        if (is_svm(region) && !(region->svm.flags & CL_MEM_SVM_ATOMICS) && is_worth_reporting(access)) {
-            LOCKED();
-            report(finding_at(access, SVM_ATOMICS_WITHOUT_FLAG, &reach->identity, at),
+        if (is_svm(region) && !(region->svm.flags & CL_MEM_SVM_ATOMICS))
+            REPORT(access, finding_at(access, SVM_ATOMICS_WITHOUT_FLAG, &reach->identity, at),
                    "%s used an atomic with memory_scope_all_svm_devices on %s, which lacks CL_MEM_SVM_ATOMICS.",
                    subject_of(&access->launch->job->actor), name_of(&reach->identity));
-        }
         return NULL;
     }
     if (!fits_within(at, access->size, reach->size))
@@ -217,14 +239,14 @@ static bool check_other_block(const struct attempted *access, uintptr_t address)
     size_t at = block ? address - (uintptr_t)block->host : 0;
     if (!block || at >= block->size)
         return false;
-    if (!is_worth_reporting(access))
-        return true;
     struct finding finding =
         finding_at(access, block->svm.freed ? SVM_USE_AFTER_FREE : SVM_NOT_DECLARED, &block->identity, at);
     finding.relation = "freed";
     finding.related = block->svm.freed_at;
-    report(finding, "%s at offset %zu of %s, %s.", deed_of(access), at, name_of(&block->identity),
-           block->svm.freed ? "after it was freed" : "which is neither an argument nor declared");
+    if (!is_repeat(access, &finding))
+        remember(access, &finding,
+                 report(finding, "%s at offset %zu of %s, %s.", deed_of(access), at, name_of(&block->identity),
+                        block->svm.freed ? "after it was freed" : "which is neither an argument nor declared"));
     return true;
 }
 

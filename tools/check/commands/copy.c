@@ -107,6 +107,9 @@ static void describe_loan(struct job *job, enum touch touch)
         copy->through_own_pointer = (uintptr_t)other->region->host + own.from == terms->span.from &&
                                     size_of(own) == size_of(terms->span) && other->region->kind != REGION_OF_DRIVER;
     }
+    /* The host's changes are about to be handed over, so there is no need to look for them. */
+    if (other && copy->through_own_pointer && touch == TOUCH_READ && other->region->kind == REGION_OF_USER)
+        ranges_remove_all(&other->region->watch.twinned, &other->touched[TOUCH_WRITE]);
 }
 
 void describe_copy(struct command *command, const struct operand *to, const struct operand *from, struct extent extent)

@@ -54,19 +54,29 @@ static void choose_tracking(struct launch *launch, struct reach *reach)
     checked->mark = mark_for(&launch->job->actor) * (UINT64_MAX / UINT8_MAX);
 }
 
+static const struct reach *largest_declared(const struct launch *launch)
+{
+    const struct reach *largest = NULL;
+    for (size_t i = launch->first_declared; i < launch->reach_count; i++)
+        if (!largest || launch->reaches[i].size > largest->size)
+            largest = &launch->reaches[i];
+    return largest;
+}
+
 static void begin(struct job *job)
 {
     struct launch *launch = job->details;
     for (size_t i = 0; i < launch->reach_count; i++)
         choose_tracking(launch, &launch->reaches[i]);
-    for (size_t i = 0; i < launch->argument_count; i++) {
-        const struct reach *reach = launch->arguments[i].reach;
+    for (size_t i = 0; i <= launch->argument_count; i++) {
+        const struct reach *reach = i < launch->argument_count ? launch->arguments[i].reach : largest_declared(launch);
         if (!reach)
             continue;
         struct checked_argument *checked = &launch->checks.arguments[i];
         uint64_t inside = checked->inside;
         *checked = reach->checked;
         checked->inside = inside;
+        checked->address = reach->address;
         launch->tracks_reads |= checked->defined || checked->read;
     }
 }
@@ -82,9 +92,13 @@ void launch_bind(struct job *job, void *block)
     struct launch_header *header = block;
     header->checks = (uintptr_t)&launch->checks;
     /* Both an address and an image start with the address. */
-    for (const struct passed *passed = launch->arguments; passed < launch->arguments + launch->argument_count; passed++)
-        if (passed->is_memory)
-            memcpy(&passed->reach->address, (char *)block + passed->info->offset, sizeof(uintptr_t));
+    for (size_t i = 0; i < launch->argument_count; i++) {
+        const struct passed *passed = &launch->arguments[i];
+        if (!passed->is_memory)
+            continue;
+        memcpy(&passed->reach->address, (char *)block + passed->info->offset, sizeof(uintptr_t));
+        launch->checks.arguments[i].address = passed->reach->address;
+    }
     const struct printf_buffer *records = (const void *)header->printf_buffer;
     if (records)
         launch->printf_buffer = range_at(header->printf_buffer, sizeof *records + records->capacity);
@@ -115,6 +129,8 @@ static void end(struct job *job)
             collect(reach, TOUCH_READ);
         if (reach->checked.written)
             collect(reach, TOUCH_WRITE);
+        if (launch->has_refused_writes && reach->may_touch[TOUCH_WRITE]) /* their absence is no second fault */
+            region_define(reach->use->region, ONLY(range_at(reach->origin, reach->size)));
     }
     job_apply_uses(job);
 }
@@ -129,7 +145,7 @@ static void release(struct job *job, bool succeeded)
     }
     store_give(launch->reaches, job->use_capacity * sizeof *launch->reaches);
     store_give(launch->arguments, launch->argument_count * sizeof *launch->arguments);
-    store_give(launch->checks.arguments, launch->argument_count * sizeof *launch->checks.arguments);
+    store_give(launch->checks.arguments, (launch->argument_count + 1) * sizeof *launch->checks.arguments);
     DISCARD(launch);
 }
 
@@ -182,6 +198,7 @@ static void add_argument(struct launch *launch, size_t index, const struct argum
 {
     struct passed *passed = &launch->arguments[index];
     struct checked_argument *checked = &launch->checks.arguments[index];
+    checked->address = NO_ADDRESS;
     bool reads = passed->info->reads, writes = passed->info->writes || writes_untraced;
     struct region *block = argument->memory ? NULL : block_for(launch, argument->svm);
     if (argument->memory) {
@@ -212,7 +229,7 @@ void describe_launch(struct command *command, cl_kernel kernel, const struct ker
     struct launch *launch = job->details = NEW(struct launch);
     actor_name_kernel(&job->actor, info->name);
     launch->checks =
-        (struct launch_checks){check_access, store_take(info->arg_count * sizeof(struct checked_argument))};
+        (struct launch_checks){check_access, store_take((info->arg_count + 1) * sizeof(struct checked_argument))};
     launch->job = job;
     launch->items = items;
     launch->svm = queue->device->device->svm & ~(kernel->uses_system_svm ? 0 : CL_DEVICE_SVM_FINE_GRAIN_SYSTEM);

@@ -24,7 +24,14 @@ struct passed {
     bool is_memory;
 };
 
-enum { SITE_BUCKETS = 64 };
+/* What has gone wrong at one place of a kernel. Millions of work-items may repeat it. */
+struct fault_site {
+    const struct access_site *_Atomic site;
+    enum kind kind;
+    struct recorded_finding *record;
+};
+
+enum { FAULT_SITES = 64 };
 
 struct launch {
     struct launch_checks checks;
@@ -38,7 +45,8 @@ struct launch {
     struct reach *reaches;
     size_t reach_count, first_declared;
     struct range printf_buffer;
-    atomic_uint failures[SITE_BUCKETS];
+    struct fault_site faults[FAULT_SITES]; /* added to under the lock */
+    bool has_refused_writes;
 };
 
 void *check_access(struct launch_checks *checks, const struct access_site *site, uint64_t at, uint64_t size);

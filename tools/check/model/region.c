@@ -285,15 +285,16 @@ void region_note_writes(struct region *region, const struct ranges *bytes, const
     region->made_stale = *actor;
 }
 
-void region_report_lost(const struct region *region, struct finding finding, const struct actor *actor)
+struct recorded_finding *region_report_lost(const struct region *region, struct finding finding,
+                                            const struct actor *actor)
 {
     finding.kind = LOST_HOST_WRITE;
     finding.object = &region->identity;
     finding.where = region->made_lost ? region->made_lost : actor->enqueued;
     finding.relation = "missed";
     finding.related = region->made_lost ? actor->enqueued : NULL;
-    report(finding, "The host changed %s through its host pointer without a map, so %s may read the old bytes.",
-           name_of(&region->identity), actor->name);
+    return report(finding, "The host changed %s through its host pointer without a map, so %s may read the old bytes.",
+                  name_of(&region->identity), actor->name);
 }
 
 /* At exit */

@@ -92,7 +92,8 @@ void region_define(struct region *region, const struct ranges *bytes);
 /* Reports a command's use of mapped bytes. */
 void region_check_windows(const struct use *use, const struct actor *actor);
 /* The command has read bytes of `lost`. The finding has them, and the place in the kernel. */
-void region_report_lost(const struct region *region, struct finding finding, const struct actor *actor);
+struct recorded_finding *region_report_lost(const struct region *region, struct finding finding,
+                                            const struct actor *actor);
 void region_note_writes(struct region *region, const struct ranges *bytes, const struct actor *actor);
 
 struct window *window_add(struct region *region, const void *key, cl_map_flags flags, const struct stack *mapped);

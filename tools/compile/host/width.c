@@ -75,7 +75,7 @@ static double instruction_cost(const struct model *model, LLVMValueRef ir)
     if (opcode == LLVMPHI || opcode == LLVMBitCast || opcode == LLVMAlloca || is_hint(ir) ||
         calls(ir, BARRIER_FUNCTION))
         return 0;
-    if (calls(ir, CHECK_FUNCTION) && !LLVMGetFirstUse(ir)) /* only wrong kernels get there */
+    if (calls(ir, CHECK_FUNCTION)) /* most of them are for wrong accesses alone */
         return 0;
     if (kind != SHAPE_VARYING)
         return 0.5;

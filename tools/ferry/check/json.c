@@ -59,8 +59,7 @@ static void put_subjects(struct text *text, const struct recorded_finding *recor
     }
     text_printf(text, ",\n      \"range\": %s", record->from != record->to ? "{" : "null");
     if (record->from != record->to)
-        text_printf(text, "\"offset\": %" PRId64 ", \"size\": %" PRIu64 "}", (int64_t)record->from,
-                    record->to - record->from);
+        text_printf(text, "\"offset\": %" PRId64 ", \"size\": %" PRId64 "}", record->from, record->to - record->from);
     text_printf(text, ",\n      \"kernel\": %s", *record->kernel ? "{" : "null");
     if (*record->kernel) {
         put_string(text, "\"name\": ", record->kernel);

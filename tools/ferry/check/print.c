@@ -44,8 +44,8 @@ static void print_finding(struct text *text, const struct finding *finding, bool
     const struct recorded_finding *record = finding->record;
     print_heading(text, finding);
     if (record->from != record->to)
-        text_printf(text, "  bytes %" PRId64 " to %" PRId64 " of %" PRIu64 "\n", (int64_t)record->from,
-                    (int64_t)record->to - 1, record->object_size);
+        text_printf(text, "  bytes %" PRId64 " to %" PRId64 " of %" PRIu64 "\n", record->from, record->to - 1,
+                    record->object_size);
     if (record->kernel_line) {
         text_printf(text, "  in kernel ");
         text_terminal(text, record->kernel);
