@@ -57,7 +57,7 @@ def svm(queue: cl.CommandQueue) -> None:
 
 def main() -> None:
     checks = {"arrays": arrays, "scan_and_sort": scan_and_sort, "svm": svm}
-    (ferry,) = (platform for platform in cl.get_platforms() if platform.name == "Ferry")
+    ferry = next(platform for platform in cl.get_platforms() if platform.name == "Ferry")
     device = ferry.get_devices()[0]
     checks[sys.argv[1]](cl.CommandQueue(cl.Context([device])))
 

@@ -30,13 +30,13 @@ TEST(run_compiles_kernels_from_a_build_that_was_moved)
 }
 
 /* Khronos's loader is not in Debian 12, so this checks what it would read. */
-TEST(run_hides_other_drivers_from_both_loaders)
+TEST(run_names_ferry_once_and_no_other_driver_to_any_loader)
 {
     setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors", 1);
     setenv("OCL_ICD_FILENAMES", "libother.so", 1);
-    const char *library = build_path("lib/libferrycl.so");
-    struct outcome outcome = RUN_FERRY("run", "printenv", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES");
-    EXPECT(!strcmp(outcome.out, formatted("%s\n%s\n", library, library)));
+    struct outcome outcome =
+        RUN_FERRY("run", "sh", "-c", "cat \"$OCL_ICD_VENDORS\"/*.icd; echo \"$OCL_ICD_FILENAMES\"");
+    EXPECT(!strcmp(outcome.out, formatted("%s\n\n", build_path("lib/libferrycl.so"))));
 }
 
 DEVICE_TEST(info_describes_the_device_and_the_toolchain)
