@@ -1,6 +1,11 @@
 /* Each wrong program gets exactly one finding, with its kind, bytes and place, and its corrected twin gets none. */
 #include "check.h"
 
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 static void check_twins(const char *name, const char *kind, const char *detail, const char *kernel_line)
 {
     struct outcome right = EXPECT_STATUS(RUN_FERRY("check", "--", CHECKED, device_kind, name), 0);
@@ -27,6 +32,32 @@ static void check_twins(const char *name, const char *kind, const char *detail, 
 /* Both devices run the same code for a kernel. */
 #define KERNEL_TWINS(name, kind, detail, line) TWINS_ON(ON_EMULATED, name, kind, detail, LINE(line))
 #define LINE(line) "in kernel k at program.cl:" #line "\n"
+
+static void require_watchpoints(void)
+{
+    static char watched;
+    struct perf_event_attr wanted = {.type = PERF_TYPE_BREAKPOINT,
+                                     .size = sizeof wanted,
+                                     .bp_type = HW_BREAKPOINT_W,
+                                     .bp_addr = (uintptr_t)&watched,
+                                     .bp_len = 1,
+                                     .sample_period = 1,
+                                     .exclude_kernel = true,
+                                     .exclude_hv = true};
+    int file = (int)syscall(SYS_perf_event_open, &wanted, 0, -1, -1, 0);
+    uint64_t hits = 0;
+    *(volatile char *)&watched = 1;
+    if (file < 0 || read(file, &hits, sizeof hits) != sizeof hits || !hits)
+        test_skip("the system allows no hardware watchpoints; see kernel.perf_event_paranoid");
+    close(file);
+}
+
+SETTINGS_TEST_ON(ON_CPU | ON_EMULATED, reads_of_small_arrays_are_seen_through_watchpoints)
+{
+    require_watchpoints();
+    check_twins("small_result_read_without_a_map", "stale-host-read", "bytes 0 to 99 of 100", "");
+    check_twins("variable_used_before_the_read_is_waited_for", "read-not-complete", "bytes 0 to 3 of", "");
+}
 
 TWINS(result_read_without_a_map, "stale-host-read", "bytes 0 to 65535 of 65536")
 TWINS(result_read_beyond_the_mapped_part, "stale-host-read", "read byte 5999 of buffer 1")

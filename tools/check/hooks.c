@@ -213,6 +213,7 @@ static void start_child(void)
 {
     report_after_fork();
     pace_after_fork();
+    tripwires_after_fork();
     forget_leftovers();
     unlock_checker();
 }

@@ -149,6 +149,14 @@ PROGRAM(target_used_before_the_read_is_waited_for)
     HERE(BYTE(target, 0));
 }
 
+PROGRAM(variable_used_before_the_read_is_waited_for)
+{
+    int target = 1;
+    OK(clEnqueueReadBuffer(queue, zeroed_buffer(SIZE), !wrong, 0, sizeof target, &target, NO_EVENTS));
+    HERE(BYTE(&target, 0));
+    finish();
+}
+
 PROGRAM(rectangle_used_before_the_read_is_waited_for)
 {
     uint8_t *target = pages(SIZE);

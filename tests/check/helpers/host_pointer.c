@@ -68,6 +68,17 @@ PROGRAM(result_read_from_a_stack_array)
     HERE(BYTE(array, PAGE));
 }
 
+PROGRAM(small_result_read_without_a_map)
+{
+    static uint8_t array[100];
+    cl_mem buffer = over(array, sizeof array);
+    increment(buffer, sizeof array);
+    finish();
+    if (!wrong)
+        BYTE(array, 0) = 0; /* the host takes the array back */
+    HERE(BYTE(array, 0));
+}
+
 PROGRAM(result_saved_to_a_file_without_a_map)
 {
     uint8_t *array = pages(SIZE);

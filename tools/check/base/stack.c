@@ -25,6 +25,11 @@ void stack_ignore_module(void *code)
     ignored[1] = module_of((uintptr_t)stack_ignore_module);
 }
 
+static bool is_applications(const struct link_map *module)
+{
+    return module && module != ignored[0] && module != ignored[1] && !strstr(module->l_name, "/libOpenCL.");
+}
+
 static const struct stack *intern(const struct stack *wanted)
 {
     size_t hash = 0;
@@ -39,6 +44,19 @@ static const struct stack *intern(const struct stack *wanted)
         *bucket = stack;
     }
     return stack;
+}
+
+const struct stack *stack_of_application(uintptr_t code)
+{
+    const struct link_map *module = module_of(code);
+    if (!is_applications(module) || strstr(module->l_name, "/libc.so") || strstr(module->l_name, "san.so"))
+        return NULL;
+    return intern(&(struct stack){.count = 1, .frames = {code}});
+}
+
+bool stack_take_turn(const struct stack *stack, size_t turns)
+{
+    return ((struct stack *)stack)->turns++ < turns;
 }
 
 /* Unwinding takes longer than a small command. So a thread remembers where the return addresses of its last stacks
@@ -73,8 +91,7 @@ static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *data
         *walk = (struct walk){.interrupted = true};
     if ((const void *)frame_of(context).slot > walk->trail.bottom)
         walk->trail.calls[walk->trail.depth++] = frame_of(context);
-    const struct link_map *module = module_of(code);
-    if (module && module != ignored[0] && module != ignored[1] && !strstr(module->l_name, "/libOpenCL."))
+    if (is_applications(module_of(code)))
         walk->stack.frames[walk->stack.count++] = code;
     return walk->stack.count < MAX_FRAMES && walk->trail.depth < MAX_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
 }

@@ -7,7 +7,7 @@
 
 struct stack {
     struct stack *next;
-    size_t count;
+    size_t count, turns;
     uintptr_t frames[MAX_FRAMES]; /* each is an address inside an instruction */
 };
 
@@ -15,6 +15,12 @@ struct stack {
 void stack_ignore_module(void *code);
 /* In a signal handler, it continues with the interrupted code. NULL on a thread of the driver's. */
 const struct stack *stack_here(void);
+
+/* A stack of one instruction. NULL if that is the driver's, or the C library's, whose string functions read more than
+ * they are asked to. */
+const struct stack *stack_of_application(uintptr_t code);
+/* True for the first so many calls with a stack. */
+bool stack_take_turn(const struct stack *stack, size_t turns);
 
 /* A call that is under way. It has returned, at the latest, once its return address is overwritten. */
 struct frame {

@@ -65,6 +65,8 @@ void watch_start(struct watch *watch, const struct watch_rules *rules, struct ra
         watch->pages = (struct range){0};
     if (is_users && (watch->frame = frame_holding(span.from)).slot)
         signals_need_own_stack();
+    if (is_users)
+        tripwire_prepare(&watch->tripwire);
     intervals_add(&watches, &watch->span);
     lowest = min_size(lowest, span.from);
     highest = max_size(highest, watch->span.range.to);
@@ -89,6 +91,7 @@ void watch_stop(struct watch *watch)
     }
     guard_again(watch->pages);
     drop_twin(watch);
+    tripwire_set(&watch->tripwire, 0);
     for (enum touch touch = 0; touch < TOUCHES; touch++)
         ranges_free(&watch->forbidden[touch]);
 }
@@ -118,6 +121,9 @@ void watch_arm(struct watch *watch)
     add_twins(watch, is_empty(pages) ? span : (struct range){span.from, pages.from});
     if (!is_empty(pages))
         add_twins(watch, (struct range){pages.to, span.to});
+    const struct ranges *unreadable = &watch->forbidden[TOUCH_READ];
+    uintptr_t first = unreadable->count ? span.from + unreadable->items->from : 0;
+    tripwire_set(&watch->tripwire, is_empty(overlap_of(range_at(first, 1), watch->pages)) ? first : 0);
 }
 
 /* Changes include the unchanged bytes that lie between them within a word. */
@@ -145,8 +151,18 @@ static void find_changes(const char *now, const char *before, struct range bytes
     }
 }
 
+static void check_tripwire(struct watch *watch)
+{
+    const struct stack *reader = tripwire_take_read(&watch->tripwire);
+    struct range byte = offsets_in(watch, range_at(watch->tripwire.address, 1));
+    if (reader && !watch_has_returned(watch) && ranges_meet(&watch->forbidden[TOUCH_READ], byte))
+        watch->rules->touched(watch, &(struct sighting){TOUCH_READ, SEEN_FAULT, reader, "The host", NULL}, ONLY(byte));
+}
+
 void watch_compare(struct watch *watch)
 {
+    if (watch->active)
+        check_tripwire(watch);
     if (!watch->active || !watch->twinned.count)
         return;
     list_for_each (link, &claims) {

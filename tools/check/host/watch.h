@@ -2,13 +2,14 @@
  *
  * Pages with such bytes are guarded, and a fault names the instruction. Two kinds of page cannot stay guarded: those
  * at the span's ends, which hold other data, and those that the application has a right to touch elsewhere. Their
- * forbidden bytes get a *twin*, a copy, and a later comparison shows writes, though not who made them. */
+ * forbidden bytes get a *twin*, a copy, and a later comparison shows writes, though not who made them.
+ * Where the first byte that may not be read has no guard, it gets a tripwire. */
 #pragma once
 
 #include "base/intervals.h"
 #include "base/list.h"
 #include "base/stack.h"
-#include "host/guard.h"
+#include "host/tripwire.h"
 
 /* How the application touched memory. */
 struct sighting {
@@ -47,6 +48,7 @@ struct watch {
     struct frame frame;               /* for a variable on a stack */
     struct ranges twinned;
     char *twin;
+    struct tripwire tripwire;
 };
 
 static inline uintptr_t watch_base(const struct watch *watch)

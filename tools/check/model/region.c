@@ -307,8 +307,9 @@ void report_leak(const struct identity *object)
 
 void region_report_at_exit(struct region *region)
 {
-    if (region->kind != REGION_OF_USER || !list_is_empty(&region->windows))
-        watch_compare(&region->watch);
+    if (region->kind == REGION_OF_USER && list_is_empty(&region->windows))
+        region->watch.twinned.count = 0; /* no command is left to miss a change */
+    watch_compare(&region->watch);
     list_for_each (link, &region->windows)
         report((struct finding){STILL_MAPPED, &region->identity, ranges_hull(&WINDOW(link)->bytes),
                                 .where = WINDOW(link)->mapped},
