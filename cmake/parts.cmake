@@ -6,6 +6,7 @@ if(FERRY_REUSE)
   list(REMOVE_ITEM parts builtins tools/compile)
   file(MAKE_DIRECTORY ${FERRY_PRIVATE_DIRECTORY})
   file(GLOB reused RELATIVE ${FERRY_REUSE}/lib/ferry ${FERRY_REUSE}/lib/ferry/*)
+  list(REMOVE_ITEM reused checker.so) # it must match this build's driver
   foreach(name ${reused})
     if(NOT EXISTS ${FERRY_PRIVATE_DIRECTORY}/${name})
       file(CREATE_LINK ${FERRY_REUSE}/lib/ferry/${name} ${FERRY_PRIVATE_DIRECTORY}/${name} SYMBOLIC)

@@ -51,8 +51,8 @@ struct checker {
     void (*ready)(struct command *command);
     /* False if it is to run on a thread that may block. Otherwise the thread acts for the driver until `end`. */
     bool (*begin)(struct command *command, bool may_block);
-    /* The command makes room by writing this allocation back to the host. */
-    void (*evicting)(const struct allocation *allocation);
+    /* The command migrates or evicts this allocation, which may change the host's copy. */
+    void (*moving)(const struct allocation *allocation);
     /* For a launch: the variant_flags that its code needs, and its block once the addresses are in it. */
     uint32_t (*variant_flags)(const struct command *command);
     void (*bound)(struct command *command, void *block);

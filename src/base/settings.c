@@ -142,7 +142,6 @@ static const struct setting {
     {"FERRY_COMPILE_SECONDS", parse_count, FIELD(compile_seconds), "a whole number from 1 up"},
     {"FERRY_JITTER", parse_count, FIELD(jitter_seed), "a whole number from 1 to 1000000"},
     {"FERRY_INJECT", parse_injection, FIELD(injection), "heap, host, pinned, device, thread or stream, then :N or :N+"},
-    {"FERRY_CHECK_DIR", parse_path, FIELD(check_directory), "a shorter path"},
     {"FERRY_TRACE_DIR", parse_path, FIELD(trace_directory), "a shorter path"},
     {"FERRY_TRACE_HASH", parse_switch, FIELD(trace_hashes), "1 or 0 (or on, off, yes, no, true, false)"},
 };

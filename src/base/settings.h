@@ -32,8 +32,7 @@ struct settings {
     size_t compile_seconds;
     size_t jitter_seed; /* not 0: `emulated` delays its work at random and poisons fresh memory */
     struct injection injection;
-    /* Set by `ferry check` and `ferry trace`. An empty folder means that the tool is off. */
-    char check_directory[PATH_MAX];
+    /* Set by `ferry trace`. An empty folder means that it is off. */
     char trace_directory[PATH_MAX];
     bool trace_hashes;
 };

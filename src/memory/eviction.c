@@ -58,7 +58,7 @@ static cl_int evict(struct counters *counters, struct allocation *allocation, st
         struct fetch fetch = {
             .attempt = &attempt, .allocation = allocation, .to = &host_node, .only_from = node_bit(node)};
         TRY(storage_create(allocation, &host_node, false));
-        TELL_CHECKER(evicting(allocation));
+        TELL_CHECKER(moving(allocation));
         TRY(storage_prepare(storage_on(allocation, &host_node), &attempt, false));
         TRY(fetch_range(&fetch, 0, allocation->size));
         TRY(fetch_finish(&fetch));

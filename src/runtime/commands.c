@@ -227,6 +227,7 @@ static cl_int run_migration(struct command *command, struct attempt *attempt)
         const struct migration *range = &migrate->ranges[migrate->done];
         struct access access =
             access_to_range(range->operand.view.allocation, range->operand.view.offset, range->size, mode, need);
+        TELL_CHECKER(moving(access.view.allocation));
         TRY(accesses_perform(attempt, &access, 1));
     }
     return CL_SUCCESS;

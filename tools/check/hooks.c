@@ -163,11 +163,11 @@ static bool begin(struct command *command, bool may_block)
     return true;
 }
 
-static void evicting(const struct allocation *allocation)
+static void moving(const struct allocation *allocation)
 {
     LOCKED();
     const char *host = allocation->svm_address ? allocation->svm_address : allocation->storage[0].address;
-    if (running_job)
+    if (running_job && host)
         claim_add(&running_job->claim, range_at((uintptr_t)host, allocation->size));
 }
 
@@ -213,6 +213,7 @@ static void start_child(void)
 {
     report_after_fork();
     pace_after_fork();
+    signals_after_fork();
     tripwires_after_fork();
     forget_leftovers();
     unlock_checker();
@@ -259,7 +260,7 @@ const struct checker *ferry_attach_checker(void)
         HOOK(submitted),
         HOOK(ready),
         HOOK(begin),
-        HOOK(evicting),
+        HOOK(moving),
         HOOK(variant_flags),
         HOOK(bound),
         HOOK(end),

@@ -58,7 +58,7 @@ PROGRAM(mapped_memory_goes_to_system_calls)
     bytes = map_buffer(buffer, CL_MAP_READ, FROM, COUNT);
     EXPECT_EQUAL(fwrite(bytes, 1, COUNT, file), COUNT);
     unmap(buffer, bytes);
-    rewind(file);
+    EXPECT(!fseek(file, 0, SEEK_SET));
     for (int way = 0; way < 3; way++) {
         bytes = map_buffer(buffer, CL_MAP_WRITE_INVALIDATE_REGION, FROM, COUNT);
         EXPECT_EQUAL(way == 0   ? pread(fileno(file), bytes, COUNT, 0)
@@ -271,6 +271,17 @@ PROGRAM(buffers_are_evicted)
         expect_all(bytes, EACH, 2);
         unmap(buffers[i], bytes);
     }
+}
+
+PROGRAM(buffer_migrates_to_the_host_and_back)
+{
+    uint8_t *array = pages(SIZE + PAGE) + 16;
+    cl_mem buffer = make_buffer(CL_MEM_USE_HOST_PTR, SIZE, array);
+    increment(buffer, SIZE);
+    OK(clEnqueueMigrateMemObjects(queue, 1, &buffer, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS));
+    increment(buffer, SIZE);
+    read_buffer(buffer, 0, SIZE, array);
+    expect_all(array, SIZE, 2);
 }
 
 PROGRAM(many_blocks_come_and_go)

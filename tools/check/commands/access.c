@@ -2,6 +2,7 @@
 #include "base/lock.h"
 #include "base/store.h"
 #include "commands/launch.h"
+#include "model/marks.h"
 #include "model/svm.h"
 
 #include <stdio.h>
@@ -133,6 +134,7 @@ static void check_defined(const struct attempted *access, const struct reach *re
         check_lost(access, reach, at);
     else
         complain(access, UNINITIALIZED_READ, &reach->identity, at, "where nothing was ever written");
+    memset(reach->checked.defined + at, SHADOW_READABLE, access->size); /* once is enough, and much quicker */
 }
 
 static void leave_mark(const struct checked_argument *checked, uint8_t *shadow, size_t at, size_t size)

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <ucontext.h>
+#include <unistd.h>
 
 #define OWN_STACK_SIZE (256 * KIB)
 enum { FAULT_WAS_WRITE = 2, FAULT_WAS_FETCH = 16 };
@@ -21,7 +22,7 @@ REAL(sysv_signal)
 REAL(sigprocmask)
 REAL(pthread_sigmask)
 
-static atomic_bool installed;
+static _Atomic pid_t installed_in;    /* a child of vfork shares this memory, but not the handlers */
 static struct sigaction applications; /* under the lock */
 
 static void pass_on(struct sigaction action, siginfo_t *info, ucontext_t *context)
@@ -84,7 +85,12 @@ void signals_install(void)
     sigfillset(&action.sa_mask);
     sigdelset(&action.sa_mask, SIGSEGV);
     real_sigaction()(SIGSEGV, &action, &applications);
-    installed = true;
+    installed_in = getpid();
+}
+
+void signals_after_fork(void)
+{
+    installed_in = installed_in ? getpid() : 0;
 }
 
 /* The thread's end */
@@ -153,7 +159,7 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 {
     struct sigaction wanted = action ? *action : (struct sigaction){0};
     sigdelset(&wanted.sa_mask, SIGSEGV);
-    if (number != SIGSEGV || !installed || lock_is_held())
+    if (number != SIGSEGV || installed_in != getpid() || lock_is_held())
         return real_sigaction()(number, action ? &wanted : NULL, old);
     lock_checker();
     struct sigaction before = applications;

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { READABLE = 1, FIRST_MARK = 2, MAX_RANGES = 1 << 14, STEP = 64 };
+enum { FIRST_MARK = 2, MAX_RANGES = 1 << 14, STEP = 64 };
 
 struct shadows {
     uint8_t *bytes[TOUCHES];
@@ -49,7 +49,7 @@ void shadow_bring_up_to_date(struct region *region)
     ranges_add_all(&news, &region->defined);
     ranges_remove_all(&news, readable);
     ranges_for_each (run, &news)
-        memset(shadow + run->from, READABLE, size_of(*run));
+        memset(shadow + run->from, SHADOW_READABLE, size_of(*run));
     ranges_add_all(readable, &news);
 
     /* A kernel calls the checker only for a read that finds nothing but zeros. */
@@ -85,7 +85,7 @@ static void add_run(struct ranges *marked, struct range run, struct range *hull)
 
 void marks_collect(struct region *region, enum touch touch, uint8_t mark, struct range within, struct ranges *marked)
 {
-    uint8_t *shadow = shadow_of(region, touch), rest = touch == TOUCH_WRITE ? READABLE : 0;
+    uint8_t *shadow = shadow_of(region, touch), rest = touch == TOUCH_WRITE ? SHADOW_READABLE : 0;
     struct range run = {0}, hull = {0};
     for (size_t at = within.from; at < within.to; at += STEP) {
         uint64_t found = find_marks(shadow + at, min_size(STEP, within.to - at), mark);

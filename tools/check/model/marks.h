@@ -4,6 +4,8 @@
 
 #include "model/region.h"
 
+enum { SHADOW_READABLE = 1 };
+
 /* Each launch under way has its own. */
 uint8_t mark_for(const struct actor *actor);
 uint8_t *shadow_of(struct region *region, enum touch touch);

@@ -15,7 +15,9 @@ void pace_ready(uint64_t patience)
 
 void pace_issued(void)
 {
-    if (under_way && !--under_way)
+    if (!under_way) /* it started before a fork */
+        return;
+    if (--under_way == 0)
         bell_ring(&idle);
 }
 

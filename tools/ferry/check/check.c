@@ -77,7 +77,7 @@ static bool can_save(const char *path)
 /* False if the run has failed the check, or its result is not complete. */
 static bool report(const struct work *work, const char *json_path, char *const *command, int status)
 {
-    struct findings findings = {0};
+    struct findings findings;
     struct text text = {0}, json = {0};
     unsetenv("LD_PRELOAD");
     signal(SIGCHLD, SIG_DFL);

@@ -62,8 +62,9 @@ static int is_records(const struct dirent *entry)
 static void load_all(struct findings *findings, const char *path)
 {
     struct dirent **entries = NULL;
-    int folder = open(path, O_DIRECTORY | O_CLOEXEC), count = scandir(path, &entries, is_records, versionsort);
-    findings->files = calloc(count < 0 ? 1 : (size_t)count + 1, sizeof *findings->files);
+    int folder = open(path, O_DIRECTORY | O_CLOEXEC);
+    int count = folder < 0 ? -1 : scandir(path, &entries, is_records, versionsort);
+    findings->files = reallocarray(NULL, count < 0 ? 1 : (size_t)count + 1, sizeof *findings->files);
     findings->damaged_files += count < 0;
     for (int i = 0; i < count; i++) {
         int file = openat(folder, entries[i]->d_name, O_RDONLY | O_CLOEXEC);
@@ -76,7 +77,8 @@ static void load_all(struct findings *findings, const char *path)
         free(entries[i]);
     }
     free(entries);
-    close(folder);
+    if (folder >= 0)
+        close(folder);
 }
 
 /* Places */
@@ -128,12 +130,11 @@ static bool same_line(const struct source_line *a, const struct source_line *b, 
 /* Without lines, the instructions of one loop are told from others by their function alone. */
 static bool same_place(const struct place *a, const struct place *b, bool by_function)
 {
-    if (a->count - a->own != b->count - b->own)
-        return false;
-    for (size_t i = 0; a->own + i < a->count; i++)
-        if (!same_line(a->lines[a->own + i], b->lines[b->own + i], by_function && !i))
+    size_t in_a = a->own, in_b = b->own;
+    for (; in_a < a->count && in_b < b->count; in_a++, in_b++)
+        if (!same_line(a->lines[in_a], b->lines[in_b], by_function && in_a == a->own))
             return false;
-    return true;
+    return in_a == a->count && in_b == b->count;
 }
 
 static bool is_repeat(const struct finding *first, const struct finding *later)
@@ -168,12 +169,13 @@ static size_t ask_for_symbols(struct symbols *symbols, const struct records *pro
 
 void findings_gather(struct findings *findings, const char *folder)
 {
+    *findings = (struct findings){0};
     load_all(findings, folder);
     size_t total = 0;
     for (size_t i = 0; i < findings->file_count; i++)
         total += ask_for_symbols(&findings->symbols, findings->files[i]);
     symbols_resolve(&findings->symbols);
-    if (!(findings->items = calloc(total + 1, sizeof *findings->items))) {
+    if (!(findings->items = reallocarray(NULL, total + 1, sizeof *findings->items))) {
         findings->damaged_files += findings->file_count;
         return;
     }

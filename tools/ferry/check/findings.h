@@ -45,6 +45,8 @@ void findings_gather(struct findings *findings, const char *folder);
 size_t findings_count(const struct findings *findings, bool notes);
 void findings_free(struct findings *findings);
 
+/* Appends "FILE:LINE in FUNCTION", or as much of it as is known. */
+void text_source_line(struct text *text, const struct source_line *line);
 /* `status` is the command's, from waitpid. */
 void findings_write_text(struct text *text, const struct findings *findings, int status);
 void findings_write_json(struct text *text, const struct findings *findings, char *const *command, int status);

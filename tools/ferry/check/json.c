@@ -37,6 +37,11 @@ static void put_place(struct text *text, const char *name, const struct place *p
     text_printf(text, ",\n      \"%s\": %s", name, place->count ? "{" : "null");
     if (!place->count)
         return;
+    struct text readable = {0};
+    text_source_line(&readable, place->lines[place->own]);
+    put_string(text, "\"text\": ", text_string(&readable));
+    text_free(&readable);
+    text_printf(text, ", ");
     put_line(text, place->lines[place->own]);
     if (what)
         put_string(text, ", \"what\": ", what);

@@ -8,7 +8,7 @@
 
 enum { CALLERS_SHOWN = 3, NOTES_SHOWN = 10 };
 
-static void print_line(struct text *text, const struct source_line *line)
+void text_source_line(struct text *text, const struct source_line *line)
 {
     text_terminal(text, line->line ? line->file : line->module);
     if (line->line)
@@ -17,6 +17,11 @@ static void print_line(struct text *text, const struct source_line *line)
         text_printf(text, "+0x%" PRIx64, line->address);
     text_printf(text, "%s", *line->function ? " in " : "");
     text_terminal(text, line->function);
+}
+
+static void print_line(struct text *text, const struct source_line *line)
+{
+    text_source_line(text, line);
     text_printf(text, "\n");
 }
 

@@ -91,7 +91,9 @@ static void read_answers(FILE *answers, struct symbol *symbols, size_t count)
     while (read_line(answers, &function, &function_capacity)) {
         if (seen < count && !strncmp(function, "0x", 2) && strtoull(function, NULL, 16) == symbols[seen].lines->address)
             seen++;
-        else if (seen && read_line(answers, &place, &place_capacity))
+        else if (!seen || !read_line(answers, &place, &place_capacity))
+            break;
+        else
             add_line(&symbols[seen - 1], function, place);
     }
     free(function);
