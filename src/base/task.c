@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <signal.h>
 
+#define STACK_SIZE (8 * MIB)
+
 /* Lives on the stack of its thread, which never ends. */
 struct worker {
     struct worker *next;
@@ -25,7 +27,7 @@ bool thread_start(void *(*run)(void *), void *argument)
     if (fault_injected(FAULT_THREAD) || pthread_attr_init(&attributes))
         return false;
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, 8 * MIB);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
 
     /* A blocked fault would kill the process without running the application's handler. */
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
@@ -39,6 +41,19 @@ bool thread_start(void *(*run)(void *), void *argument)
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+bool thread_has_room_for_kernels(void)
+{
+    static _Thread_local void *bottom;
+    static _Thread_local size_t size;
+    pthread_attr_t attributes;
+    if (!size && !pthread_getattr_np(pthread_self(), &attributes)) {
+        pthread_attr_getstack(&attributes, &bottom, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    size_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)bottom;
+    return room >= STACK_SIZE / 2 && room < size;
 }
 
 static void *serve(void *first)

@@ -14,3 +14,5 @@ void task_start_all(struct task *first);
 
 /* A detached thread with a stack for kernels, which takes none of the application's signals. */
 bool thread_start(void *(*run)(void *), void *argument);
+/* Whether the calling thread has a fair share of such a stack left. An application's may be small, or a fiber's. */
+bool thread_has_room_for_kernels(void);

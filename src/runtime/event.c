@@ -122,6 +122,8 @@ cl_int event_wait(cl_event event)
 {
     if (event->status <= CL_COMPLETE)
         return event->status;
+    if (event->lane)
+        lane_help(event);
     WAIT_UNTIL(&event->changed, event->issued);
     if (event->lane) {
         fence_wait(event->fence);

@@ -135,20 +135,68 @@ static bool issue(struct lane *lane, struct command *command, bool may_block, st
     return true;
 }
 
-static void issue_ready(struct task *task)
+/* Changes in a forked child, which has none of its parent's threads. */
+static unsigned generation = 1;
+
+static void forget_tasks(void)
 {
-    struct lane *lane = CONTAINER_OF(task, struct lane, task);
+    generation++;
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+    pthread_atfork(NULL, NULL, forget_tasks);
+}
+
+/* Leaves the ready commands to whoever comes first: the lane's task, or a thread that waits for one of them. */
+static void offer(struct lane *lane, struct followup *followup)
+{
+    lane->issuing = lane->offered = !list_is_empty(&lane->ready);
+    if (lane->offered && lane->task_started != generation) {
+        lane->task_started = generation;
+        followup_add_task(followup, &lane->task);
+    }
+}
+
+/* Issues until the lane has nothing ready, or the event, if any, is issued. */
+static void take_offer_and_unlock(struct lane *lane, cl_event until)
+{
     struct followup followup = {0};
-    scheduler_lock();
+    lane->offered = false;
     for (bool more = true; more;) {
         struct command *command = CONTAINER_OF(lane->ready.next, struct command, in_lane);
         list_remove(&command->in_lane);
         issue(lane, command, true, &followup);
-        more = lane->issuing = !list_is_empty(&lane->ready);
+        more = !list_is_empty(&lane->ready) && !(until && until->issued);
+        if (!more)
+            offer(lane, &followup);
         lane_retire_and_unlock(lane, false, &followup);
         if (more)
             scheduler_lock();
     }
+}
+
+static void issue_ready(struct task *task)
+{
+    struct lane *lane = CONTAINER_OF(task, struct lane, task);
+    scheduler_lock();
+    lane->task_started = 0;
+    if (lane->offered)
+        take_offer_and_unlock(lane, NULL);
+    else
+        scheduler_unlock(NULL);
+}
+
+void lane_help(cl_event event)
+{
+    /* The checker tells the application's accesses from a kernel's by their thread. */
+    if (!event->lane->offered || CHECKING || !thread_has_room_for_kernels())
+        return;
+    scheduler_lock();
+    if (event->lane->offered && !event->issued)
+        take_offer_and_unlock(event->lane, event);
+    else
+        scheduler_unlock(NULL);
 }
 
 void lane_add_ready(struct command *command, struct followup *followup)
@@ -157,8 +205,7 @@ void lane_add_ready(struct command *command, struct followup *followup)
     TELL_CHECKER(ready(command));
     list_append(&lane->ready, &command->in_lane);
     if (!lane->issuing)
-        followup_add_task(followup, &lane->task);
-    lane->issuing = true;
+        offer(lane, followup);
 }
 
 void lane_submit_and_unlock(struct command *command)
@@ -175,9 +222,7 @@ void lane_submit_and_unlock(struct command *command)
     TELL_CHECKER(ready(command));
     if (!issue(lane, command, command->blocking, &followup))
         list_prepend(&lane->ready, &command->in_lane);
-    lane->issuing = !list_is_empty(&lane->ready);
-    if (lane->issuing)
-        followup_add_task(&followup, &lane->task);
+    offer(lane, &followup);
     lane_retire_and_unlock(lane, false, &followup);
 }
 

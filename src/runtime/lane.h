@@ -14,6 +14,8 @@ struct lane {
     /* Under the scheduler's lock. Whoever sets `issuing` or `retiring` does that job, and clears it. */
     struct list ready, in_flight, watched;
     bool issuing, retiring, poll_again;
+    _Atomic bool offered;  /* `issuing` is set, but nobody has begun */
+    unsigned task_started; /* and has not yet run */
     struct lane *next_spare;
     /* The issuer's: the fence of the last command, and how far the stream was after it. */
     struct fence last;
@@ -28,3 +30,7 @@ void lane_give_back(cl_device_id device, struct lane *lane);
 /* With the scheduler's lock held: for a command that has just been connected, and for one that has become ready. */
 void lane_submit_and_unlock(struct command *command);
 void lane_add_ready(struct command *command, struct followup *followup);
+
+/* For a thread that is about to wait for the event: does the lane's work up to it, if the task has not begun. On a busy
+ * machine that may take milliseconds. */
+void lane_help(cl_event event);

@@ -48,7 +48,7 @@ static void put_address(const struct launch *launch, const struct arg_info *arg,
 static cl_int prepare(struct command *command, const struct attempt *attempt)
 {
     struct launch *launch = (void *)command;
-    /* The application's thread may have a small stack, and must be free to talk to the kernel through SVM. */
+    /* Unless it waits, the application's thread must be free to talk to the kernel through SVM. */
     if (!attempt->may_block && (!attempt->stream || launch->printf_buffer))
         return MUST_WAIT;
     if (CHECKING)
