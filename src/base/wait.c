@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #define SECONDS (1000 * MILLISECONDS)
+#define SHORT_SPIN (3 * MICROSECONDS)
+#define LOST_SLICE (500 * MICROSECONDS)
+#define CROWDED_TIME (20 * MILLISECONDS)
 
 static struct timespec to_timespec(uint64_t nanoseconds)
 {
@@ -27,17 +30,33 @@ void sleep_for(uint64_t nanoseconds)
     nanosleep(&time, NULL);
 }
 
+/* A thread that yields to a busy one loses a whole time slice, whereas one that sleeps gets its core back when it
+ * wakes. So once that has happened, it does not yield for a while. */
+static _Thread_local uint64_t crowded_until;
+
 void relax(uint64_t spun)
 {
-    if (spun > 3 * MICROSECONDS)
-        sched_yield();
-    else
+    if (spun <= SHORT_SPIN) {
         __builtin_ia32_pause();
+        return;
+    }
+    uint64_t start = now();
+    if (start < crowded_until) {
+        sleep_for(MICROSECONDS);
+        return;
+    }
+    sched_yield();
+    uint64_t end = now();
+    if (end - start > LOST_SLICE)
+        crowded_until = end + CROWDED_TIME;
 }
 
 void bell_wait(struct bell *bell, unsigned count, uint64_t spin, uint64_t timeout)
 {
-    for (uint64_t start = now(), spun = 0; spun < spin; spun = now() - start) {
+    uint64_t start = now();
+    if (start < crowded_until && spin > SHORT_SPIN)
+        spin = SHORT_SPIN;
+    for (uint64_t spun = 0; spun < spin; spun = now() - start) {
         if (bell->rings != count)
             return;
         relax(spun);
