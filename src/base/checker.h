@@ -66,7 +66,7 @@ struct checker {
     void (*user_event_set)(void);
 };
 
-extern const struct checker *checker;
+extern const struct checker *checker __attribute__((visibility("hidden"))); /* one load, not two */
 
 #define CHECKING __builtin_expect(checker != NULL, 0)
 #define TELL_CHECKER(call) (CHECKING ? (void)checker->call : (void)0)

@@ -29,6 +29,8 @@ CLEAN(memory_is_reused_while_idle_buffers_remain)
 CLEAN(buffer_migrates_to_the_host_and_back)
 CLEAN(many_blocks_come_and_go)
 CLEAN(kernel_uses_every_kind_of_memory)
+CLEAN(program_forks_with_memory_guarded)
+CLEAN_ON(ON_CPU, kernel_changes_the_source_of_an_earlier_write)
 CLEAN_ON(ON_CPU, host_and_kernel_take_turns_through_atomics)
 
 TEST(eviction_is_not_taken_for_the_hosts_doing)

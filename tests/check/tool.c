@@ -25,7 +25,9 @@ TEST(the_status_is_the_programs_without_a_finding)
 {
     struct outcome outcome = EXPECT_STATUS(CHECK("sh", "-c", "echo out; exit 7"), 7);
     EXPECT(!strcmp(outcome.out, "out\n"));
-    EXPECT_JSON("format = 1", "command.0 = \"sh\"", "status = 7", "signal = null", "findings = []", "notes = []");
+    EXPECT_CONTAINS(outcome.err, "Nothing was checked");
+    EXPECT_JSON("format = 1", "processes = 0", "command.0 = \"sh\"", "status = 7", "signal = null", "findings = []",
+                "notes = []");
     EXPECT_CONTAINS(EXPECT_STATUS(CHECK("no-such-program"), 127).err, "cannot run no-such-program");
 }
 
@@ -60,7 +62,7 @@ TEST(repeats_are_folded_within_and_across_processes)
 {
     EXPECT_STATUS(CHECK("sh", "-c", "cd /; \"$0\" cpu repeat_a_mistake & \"$0\" cpu repeat_a_mistake; wait", CHECKED),
                   1);
-    EXPECT_JSON("findings.0.count = 200");
+    EXPECT_JSON("findings.0.count = 200", "processes = 2");
     EXPECT(!strstr(flat_json(), "findings.1."));
 }
 
@@ -80,6 +82,12 @@ TEST(a_crash_without_findings_ends_the_tool_alike)
 TEST(a_program_may_close_files_that_it_did_not_open)
 {
     EXPECT_CONTAINS(EXPECT_STATUS(CHECK(CHECKED, "cpu", "close_every_file"), 1).err, "2 findings");
+}
+
+TEST(too_many_guards_give_a_note_and_checking_goes_on)
+{
+    EXPECT_STATUS(CHECK(CHECKED, "cpu", "map_every_other_block"), 1);
+    EXPECT_JSON("findings.0.kind = \"svm-not-mapped\"", "notes.0.kind = \"incomplete-check\"", "status = 0");
 }
 
 TEST(names_stay_text)

@@ -275,5 +275,6 @@ const struct checker *ferry_attach_checker(void)
     is_attached = true;
     stack_ignore_module(__builtin_return_address(0));
     signals_install();
+    report_attendance();
     return &table;
 }

@@ -7,6 +7,7 @@
 
 #define CHECKER_LIBRARY "lib/ferry/checker.so"
 #define RECORDS_SUFFIX "records"
+#define ATTENDANCE_FILE "attendance" /* beside them, with a byte for each process that has loaded the driver */
 
 /* Each with its stable name, and the fix. docs/check.md has the same rows. */
 #define FINDING_KINDS(X)                                                                                               \

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-bool wrong;
+bool wrong, brief;
 
 static struct program {
     const char *name;
@@ -91,6 +91,7 @@ int main(int argc, char **argv)
 {
     EXPECT(argc >= 3);
     wrong = argc > 3 && !strcmp(argv[3], "wrong");
+    brief = argc > 3 && !strcmp(argv[3], "brief");
     const struct program *program = programs;
     while (program->name && strcmp(program->name, argv[2]) != 0)
         program++;

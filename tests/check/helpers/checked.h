@@ -1,5 +1,5 @@
-/* Programs for `ferry check` to look at:   checked DEVICES NAME [wrong]
- * Most are twins, whose mistake `wrong` switches on. */
+/* Programs for `ferry check` to look at:   checked DEVICES NAME [wrong | brief]
+ * Most are twins, whose mistake `wrong` switches on. `brief` shrinks a workload, for slow tools. */
 #pragma once
 
 #include "support/test.h"
@@ -8,7 +8,7 @@
 
 enum { PAGE = 4096, SIZE = 16 * PAGE };
 
-extern bool wrong;
+extern bool wrong, brief;
 
 #define PROGRAM(name)                                              \
     static void name(void);                                        \

@@ -7,6 +7,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static void expect_all(const uint8_t *bytes, size_t size, uint8_t value)
@@ -294,6 +295,29 @@ PROGRAM(many_blocks_come_and_go)
         unmap_svm(block);
         clSVMFree(context, block);
     }
+}
+
+PROGRAM(kernel_changes_the_source_of_an_earlier_write)
+{
+    uint8_t *array = pages(PAGE);
+    OK(clEnqueueWriteBuffer(queue, make_buffer(0, 100, NULL), CL_FALSE, 0, 100, array, NO_EVENTS));
+    increment_svm(array, 100);
+    finish();
+    expect_all(array, 100, 1);
+}
+
+/* The child has the parent's guards, and none of its threads. */
+PROGRAM(program_forks_with_memory_guarded)
+{
+    uint8_t *array = pages(SIZE);
+    make_buffer(CL_MEM_USE_HOST_PTR, SIZE, array);
+    pid_t child = fork();
+    if (!child) {
+        memset(array, 1, SIZE);
+        _exit(BYTE(array, PAGE));
+    }
+    int status;
+    EXPECT(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1);
 }
 
 PROGRAM(host_and_kernel_take_turns_through_atomics)

@@ -46,6 +46,17 @@ PROGRAM(leave_things_behind)
     map_buffer(leaked, CL_MAP_WRITE, 10, 20);
 }
 
+PROGRAM(map_every_other_block)
+{
+    for (int i = 0; i < 25000; i++) {
+        void *block = clSVMAlloc(context, 0, 1, 0);
+        EXPECT(block);
+        if (i % 2)
+            map_svm(block, CL_MAP_WRITE, 1);
+    }
+    read_unmapped();
+}
+
 PROGRAM(have_odd_names)
 {
     cl_kernel kernel =

@@ -17,14 +17,13 @@ static void fetch(cl_mem buffer, size_t offset, size_t size)
 
 PROGRAM(result_read_without_a_map)
 {
-    uint8_t *array = pages(SIZE);
+    uint8_t *array = pages(SIZE + PAGE) + 16;
     cl_mem buffer = over(array, SIZE);
     increment(buffer, SIZE);
     finish();
     if (!wrong)
         fetch(buffer, 0, SIZE);
-    for (size_t i = 0; i < SIZE; i++)
-        HERE(EXPECT(BYTE(array, i) == 1 || wrong); i += PAGE - 1);
+    HERE(for (size_t i = 0; i < SIZE; i++) EXPECT(BYTE(array, i) == 1 || wrong));
 }
 
 PROGRAM(result_read_beyond_the_mapped_part)

@@ -1,4 +1,4 @@
-/* The programs behind the costs in docs/check.md. `wrong` makes the kernels' ones smaller, for slow tools. */
+/* The programs behind the costs in docs/check.md. */
 #include "checked.h"
 
 #define LARGE ((size_t)64 << 20)
@@ -65,7 +65,8 @@ PROGRAM(host_pointer)
 /* Runs k(in, out, side) on a square of floats. */
 static void run_square(const char *source, size_t side, int rounds, bool with_new_output)
 {
-    side /= wrong ? 4 : 1;
+    side /= brief ? 8 : 1;
+    rounds = brief ? 2 : rounds;
     size_t size = side * side * sizeof(float);
     cl_kernel kernel = make_kernel("", source);
     set_buffer(kernel, 0, zeroed_buffer(size));
@@ -150,7 +151,7 @@ PROGRAM(few_long_items)
     cl_kernel kernel =
         make_kernel("", "kernel void k(global uint *a, int n) { global uint *row = a + get_global_id(0) * n;"
                         "for (int i = 1; i < n; i++) row[i] += row[i - 1]; }");
-    int count = wrong ? 1 << 14 : 1 << 18;
+    int count = 1 << 18;
     set_buffer(kernel, 0, zeroed_buffer(LARGE));
     OK(clSetKernelArg(kernel, 1, sizeof count, &count));
     for (int round = 0; round < 10; round++)
@@ -177,7 +178,7 @@ PROGRAM(chase_pointers)
 
 PROGRAM(resize_an_image)
 {
-    size_t side = wrong ? 512 : 2048;
+    size_t side = 2048;
     cl_image_format format = {CL_RGBA, CL_UNORM_INT8};
     cl_image_desc description = {CL_MEM_OBJECT_IMAGE2D, side, .image_height = side};
     cl_kernel kernel = make_kernel(

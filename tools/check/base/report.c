@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdarg.h>
@@ -31,6 +32,25 @@ bool report_prepare(void)
 {
     COPY_TEXT(folder, getenv("FERRY_CHECK_DIR"));
     return *folder;
+}
+
+static void complain_about_folder(void)
+{
+    static bool complained;
+    if (!complained)
+        dprintf(STDERR_FILENO, "ferry: process %d cannot leave its findings in %s\n", getpid(), folder);
+    complained = true;
+}
+
+void report_attendance(void)
+{
+    char path[sizeof folder + sizeof ATTENDANCE_FILE];
+    snprintf(path, sizeof path, "%s/" ATTENDANCE_FILE, folder);
+    int file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (file < 0 || write(file, "", 1) != 1)
+        complain_about_folder();
+    if (file >= 0)
+        close(file);
 }
 
 void report_after_fork(void)
@@ -132,11 +152,8 @@ void report_again(struct recorded_finding *record, const struct finding *finding
 
 struct recorded_finding *report(struct finding finding, const char *format, ...)
 {
-    static bool complained;
     if (!records && !open_records()) {
-        if (!complained)
-            dprintf(STDERR_FILENO, "ferry: process %d cannot leave its findings in %s\n", getpid(), folder);
-        complained = true;
+        complain_about_folder();
         return NULL;
     }
     const struct identity *object = finding.object;

@@ -24,6 +24,7 @@ struct finding {
 
 /* Takes the folder from the environment. False if there is none. Needs no lock. */
 bool report_prepare(void);
+void report_attendance(void);
 void report_after_fork(void);
 /* Returns the record, in which repeats may be counted without the lock, or NULL if there is no room. */
 struct recorded_finding *report(struct finding finding, const char *format, ...) PRINTF_LIKE(2, 3);

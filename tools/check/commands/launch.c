@@ -66,6 +66,8 @@ static const struct reach *largest_declared(const struct launch *launch)
 static void begin(struct job *job)
 {
     struct launch *launch = job->details;
+    if (launch->has_system_pointers)
+        claim_add(&job->claim, EVERYTHING);
     for (size_t i = 0; i < launch->reach_count; i++)
         choose_tracking(launch, &launch->reaches[i]);
     for (size_t i = 0; i <= launch->argument_count; i++) {

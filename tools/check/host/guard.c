@@ -10,12 +10,13 @@
 #include <unistd.h>
 
 #define READ_WRITE (PROT_READ | PROT_WRITE)
+/* Each run of guarded pages costs up to two of the 65,530 mappings that a process may have by default. */
+enum { MAX_RUNS = 20000 };
 enum { MAX_PINS = 64, MAX_BRIEF = 64 };
 
 /* The pages on which each kind of touch faults. The first set is part of the second. */
 static struct ranges stopped[TOUCHES];
 static size_t generation;
-static bool given_up;
 
 static struct range pins[MAX_PINS];
 static size_t pin_count, next_pin;
@@ -23,28 +24,29 @@ static size_t pin_count, next_pin;
 static uintptr_t brief[MAX_BRIEF];
 static volatile size_t brief_count;
 
-/* Each run of guarded pages is a mapping, and a process may have only so many. At the limit even opening a page
- * fails, since that splits a run. Whole runs can still be opened. */
-static void give_up(void)
-{
-    ranges_for_each (run, &stopped[TOUCH_WRITE])
-        mprotect((void *)run->from, size_of(*run), READ_WRITE);
-    given_up = true;
-    report((struct finding){.kind = INCOMPLETE_CHECK},
-           "The process reached its limit of mappings (vm.max_map_count), so later host accesses were not watched.");
-}
-
-static void protect(struct range pages, int protection)
+/* False if the process has no mapping left for it. */
+static bool protect(struct range pages, int protection)
 {
     unsigned char resident;
-    /* The same error means that the application has unmapped the memory. */
-    if (!given_up && mprotect((void *)pages.from, size_of(pages), protection) && errno == ENOMEM &&
-        !mincore((void *)pages.from, PAGE, &resident) && !mincore((void *)(pages.to - PAGE), PAGE, &resident))
-        give_up();
+    /* The same error comes for memory that the application has unmapped. */
+    return !mprotect((void *)pages.from, size_of(pages), protection) || errno != ENOMEM ||
+           mincore((void *)pages.from, PAGE, &resident) || mincore((void *)(pages.to - PAGE), PAGE, &resident);
+}
+
+/* Opening whole runs needs no new mapping. Guards come back as their watches are armed again. */
+static void lift_all(const struct ranges *changing)
+{
+    ranges_add_all(&stopped[TOUCH_WRITE], changing);
+    ranges_for_each (run, &stopped[TOUCH_WRITE])
+        protect(*run, READ_WRITE);
+    for (enum touch touch = 0; touch < TOUCHES; touch++)
+        ranges_free(&stopped[touch]);
+    report((struct finding){.kind = INCOMPLETE_CHECK},
+           "There were too many separate runs of guarded pages, so some host accesses went unseen.");
 }
 
 /* Gives the pages the protection that `stopped` has for them. */
-static void apply(struct range pages)
+static bool apply(struct range pages)
 {
     while (!is_empty(pages)) {
         struct range run = pages;
@@ -55,9 +57,11 @@ static void apply(struct range pages)
             if (met.count)
                 run.to = min_size(run.to, stops[touch] ? met.items->to : met.items->from);
         }
-        protect(run, stops[TOUCH_READ] ? PROT_NONE : stops[TOUCH_WRITE] ? PROT_READ : READ_WRITE);
+        if (!protect(run, stops[TOUCH_READ] ? PROT_NONE : stops[TOUCH_WRITE] ? PROT_READ : READ_WRITE))
+            return false;
         pages.from = run.to;
     }
+    return true;
 }
 
 /* Makes `wanted` the part of the set that lies within `pages`, and notes which pages that changes. */
@@ -81,13 +85,11 @@ static void change(struct range pages, const struct ranges wanted[TOUCHES])
     for (enum touch touch = 0; touch < TOUCHES; touch++)
         replace(&stopped[touch], pages, &wanted[touch], &changed);
     generation += changed.count;
-    bool had_given_up = given_up;
-    ranges_for_each (run, &changed)
-        apply(*run);
-    for (size_t i = 0; given_up && !had_given_up && i < changed.count; i++)
-        mprotect((void *)changed.items[i].from, size_of(changed.items[i]), READ_WRITE);
-    for (enum touch touch = 0; touch < TOUCHES && given_up; touch++)
-        ranges_free(&stopped[touch]);
+    bool applied = stopped[TOUCH_READ].count + stopped[TOUCH_WRITE].count <= MAX_RUNS;
+    for (size_t i = 0; applied && i < changed.count; i++)
+        applied = apply(changed.items[i]);
+    if (!applied)
+        lift_all(&changed);
     ranges_free(&changed);
 }
 

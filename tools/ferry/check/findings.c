@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define KIND_TEXT(constant, name, fix) [constant] = {name, fix},
@@ -77,8 +78,12 @@ static void load_all(struct findings *findings, const char *path)
         free(entries[i]);
     }
     free(entries);
-    if (folder >= 0)
-        close(folder);
+    if (folder < 0)
+        return;
+    struct stat attendance;
+    findings->processes = fstatat(folder, ATTENDANCE_FILE, &attendance, 0) ? 0 : (size_t)attendance.st_size;
+    unlinkat(folder, ATTENDANCE_FILE, 0);
+    close(folder);
 }
 
 /* Places */
@@ -88,10 +93,15 @@ static bool starts_with(const char *text, const char *start)
     return !strncmp(text, start, strlen(start));
 }
 
+static bool is_c_library(const char *module)
+{
+    return strstr(module, "/libc.so") || strstr(module, "/libasan.so");
+}
+
 /* Lower is better: a line of the program, then any code of it, and last the system's libraries. */
 static int rank(const struct source_line *line)
 {
-    if (strstr(line->module, "/libc.so") || strstr(line->module, "/libasan.so"))
+    if (is_c_library(line->module))
         return 3;
     if (starts_with(line->module, "/usr/lib") || starts_with(line->module, "/lib") ||
         strstr(line->file, "/include/CL/") || starts_with(line->file, "/usr/include/") ||
@@ -134,7 +144,7 @@ static bool same_place(const struct place *a, const struct place *b, bool by_fun
     for (; in_a < a->count && in_b < b->count; in_a++, in_b++)
         if (!same_line(a->lines[in_a], b->lines[in_b], by_function && in_a == a->own))
             return false;
-    return in_a == a->count && in_b == b->count;
+    return !a->count == !b->count; /* a watchpoint gives no callers, so one may be longer */
 }
 
 static bool is_repeat(const struct finding *first, const struct finding *later)
@@ -157,13 +167,23 @@ static void fold_in(struct findings *findings, const struct finding *finding)
     findings->items[findings->count++] = *finding;
 }
 
+/* Where the C library calls the program, as it does to start it, its frames are not worth a symbolizer's run. */
+static void ask_for_stack(struct symbols *symbols, const struct records *process, const struct recorded_stack *stack)
+{
+    bool leading = true;
+    for (const struct recorded_frame *frame = stack->frames; frame < stack->frames + stack->count; frame++) {
+        bool in_library = is_c_library(process->modules[frame->module]);
+        leading &= in_library;
+        if (leading || !in_library)
+            symbols_ask(symbols, process->modules[frame->module], frame->address);
+    }
+}
+
 static size_t ask_for_symbols(struct symbols *symbols, const struct records *process)
 {
     for (size_t i = 0; i < process->count; i++)
-        for (const struct recorded_stack *stack = process->records[i].stacks;
-             stack < process->records[i].stacks + STACKS; stack++)
-            for (size_t k = 0; k < stack->count; k++)
-                symbols_ask(symbols, process->modules[stack->frames[k].module], stack->frames[k].address);
+        for (size_t role = 0; role < STACKS; role++)
+            ask_for_stack(symbols, process, &process->records[i].stacks[role]);
     return process->count;
 }
 

@@ -23,6 +23,7 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
+    size_t processes; /* that loaded the driver */
     size_t dropped_findings, dropped_notes, damaged_files;
     struct symbols symbols;
     struct records **files;

@@ -112,6 +112,7 @@ void findings_write_json(struct text *text, const struct findings *findings, cha
     }
     put_number(text, "],\n  \"status\": ", (uint64_t)WEXITSTATUS(status), WIFEXITED(status));
     put_number(text, ",\n  \"signal\": ", (uint64_t)WTERMSIG(status), WIFSIGNALED(status));
+    put_number(text, ",\n  \"processes\": ", findings->processes, true);
     put_number(text, ",\n  \"left_out\": ", findings->dropped_findings + findings->dropped_notes, true);
     put_list(text, findings, false);
     put_list(text, findings, true);

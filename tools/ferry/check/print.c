@@ -92,6 +92,8 @@ void findings_write_text(struct text *text, const struct findings *findings, int
         if (!is_note(&findings->items[i]))
             print_finding(text, &findings->items[i], findings->file_count > 1);
     print_notes(text, findings);
+    if (!findings->processes)
+        text_printf(text, "Nothing was checked: no process loaded both the driver and the checker.\n");
     if (findings->symbols.lacks_symbolizer)
         text_printf(text, "Install llvm-symbolizer or addr2line to see source lines.\n");
     if (findings->dropped_findings)
