@@ -154,8 +154,7 @@ static void ready(struct command *command)
 
 static bool begin(struct command *command, bool may_block)
 {
-    /* The enqueuing thread would wait anyway, so it runs all but other people's code itself. */
-    if (!may_block && (job_of(command)->actor.kernel || command->event.type == CL_COMMAND_SVM_FREE))
+    if (!may_block && !job_may_run_in_place(command))
         return false;
     was_in_driver = act_for_driver(true);
     LOCKED();

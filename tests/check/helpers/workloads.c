@@ -191,3 +191,18 @@ PROGRAM(resize_an_image)
     for (int round = 0; round < 10; round++)
         OK(clEnqueueNDRangeKernel(queue, kernel, 2, NULL, XYZ(side, side, 1), NULL, NO_EVENTS));
 }
+
+PROGRAM(bytes_with_two_queues)
+{
+    make_queue(device, 0);
+    cl_mem buffer = zeroed_buffer(LARGE);
+    for (int round = 0; round < 60; round++)
+        increment(buffer, LARGE);
+}
+
+PROGRAM(small_launches)
+{
+    cl_mem buffer = zeroed_buffer(PAGE);
+    for (int round = 0; round < 30000; round++)
+        increment(buffer, 256);
+}

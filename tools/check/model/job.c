@@ -141,6 +141,14 @@ void job_open_loan(struct job *job)
         loan_open(job, &job->loan);
 }
 
+bool job_may_run_in_place(const struct command *command)
+{
+    /* On the CPU a kernel would run on that thread's stack, which may be small. */
+    const struct job *job = tracked_of(command)->job;
+    return job->patience == USUAL_PATIENCE &&
+           (!job->actor.kernel || command->event.queue->device->device->kind != DEVICE_CPU);
+}
+
 static bool is_in_order(const struct command *command)
 {
     return !(command->event.queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);

@@ -45,6 +45,8 @@ void job_abandon(struct job *job);
 
 void job_enqueue(struct command *command);
 void job_open_loan(struct job *job);
+/* Whether the enqueuing thread, which would wait anyway, can run the command itself. Needs no lock. */
+bool job_may_run_in_place(const struct command *command);
 void job_begin(struct command *command);
 void job_end(struct command *command, bool succeeded);
 
