@@ -14,7 +14,6 @@
 #include <pthread.h>
 
 static bool is_on, is_attached;
-static _Thread_local bool was_in_driver;
 
 static bool act_for_driver(bool driver)
 {
@@ -156,7 +155,6 @@ static bool begin(struct command *command, bool may_block)
 {
     if (!may_block && !job_may_run_in_place(command))
         return false;
-    was_in_driver = act_for_driver(true);
     LOCKED();
     job_begin(command);
     return true;
@@ -184,7 +182,6 @@ static void end(struct command *command, cl_int status)
 {
     LOCKED();
     job_end(command, status == CL_SUCCESS);
-    act_for_driver(was_in_driver);
 }
 
 static void completion_seen(cl_event event)

@@ -1,6 +1,7 @@
 /* Correct programs that do what a checker could stumble over. */
 #include "checked.h"
 
+#include <alloca.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -236,10 +237,24 @@ __attribute__((noinline)) static int use_much_stack(int depth)
     return depth ? use_much_stack(depth - 1) + filler[0] : 0;
 }
 
+__attribute__((noinline)) static void transfer_from_a_depth(size_t depth)
+{
+    static uint8_t target[16];
+    uint8_t *volatile filler = alloca(depth + 1);
+    (void)filler;
+    read_buffer(zeroed_buffer(sizeof target), 0, sizeof target, target);
+}
+
 static void *reuse_the_stack(void *unused)
 {
     leave_a_buffer_over_the_stack();
     EXPECT_EQUAL(use_much_stack(200), 200);
+    /* The driver and the checker also grow into that array, from each of several depths. */
+    for (size_t depth = 0; depth < 2 * PAGE; depth += 1000) {
+        leave_a_buffer_over_the_stack();
+        transfer_from_a_depth(depth);
+        EXPECT_EQUAL(use_much_stack(200), 200);
+    }
     leave_a_buffer_over_the_stack();
     return unused;
 }

@@ -134,11 +134,14 @@ static void close_again(void)
         apply(range_at(brief[i], PAGE));
 }
 
-bool guard_lift_briefly(uintptr_t address)
+bool guard_lift_briefly(uintptr_t address, uintptr_t stack_pointer)
 {
     uintptr_t page = address / PAGE * PAGE;
     if (mprotect((void *)page, PAGE, READ_WRITE))
         return false;
+    /* The stack has grown into a variable that is gone. Closing the page would need that very page. */
+    if (address + PAGE - stack_pointer < 2 * PAGE)
+        return true;
     /* Beyond the list's end a page stays open, and some accesses go unseen. */
     brief[brief_count++ % MAX_BRIEF] = page;
     before_unlock(close_again);

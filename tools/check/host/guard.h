@@ -24,7 +24,7 @@ bool guard_stops(struct range range, enum touch touch);
 size_t guard_generation(void);
 
 /* For a fault under the lock: opens the page until the lock is let go. False if that is not possible. */
-bool guard_lift_briefly(uintptr_t address);
+bool guard_lift_briefly(uintptr_t address, uintptr_t stack_pointer);
 
 /* A system call would fail on a guard, so its memory stays open from `pin` until `unpin`. */
 size_t guard_pin(struct range pages);

@@ -67,8 +67,9 @@ static void handle(int number, siginfo_t *info, void *data)
     int error = errno;
     if (!nested)
         lock_checker();
-    bool explained = may_be_guard && (nested ? guard_lift_briefly((uintptr_t)info->si_addr)
-                                             : explain((uintptr_t)info->si_addr, registers));
+    bool explained =
+        may_be_guard && (nested ? guard_lift_briefly((uintptr_t)info->si_addr, (uintptr_t)registers[REG_RSP])
+                                : explain((uintptr_t)info->si_addr, registers));
     struct sigaction action = applications;
     if (!explained && action.sa_flags & SA_RESETHAND)
         applications = (struct sigaction){.sa_handler = SIG_DFL};

@@ -310,11 +310,11 @@ bool host_faults(uintptr_t address, enum touch touch, uintptr_t stack_pointer)
     struct range byte = range_at(address, 1);
     if (!guard_stops(byte, touch))
         return false;
+    forget_returned(pages_around(byte), stack_pointer);
     if (in_driver) {
         admit_driver(address, touch);
         return true;
     }
-    forget_returned(pages_around(byte), stack_pointer);
     bool found = (touch == TOUCH_WRITE || !may_lead_to_allowed_bytes(address)) &&
                  host_touches(ONLY(byte), &(struct sighting){touch, SEEN_FAULT, stack_here(), "The host", NULL});
     admit(found || touch == TOUCH_WRITE ? window_at(address) : pages_around(byte), touch, !found);

@@ -156,7 +156,11 @@ static bool is_in_order(const struct command *command)
 
 void job_begin(struct command *command)
 {
-    struct job *job = running_job = job_of(command);
+    struct job *job = job_of(command);
+    job->outer = running_job;
+    job->was_in_driver = in_driver;
+    running_job = job;
+    in_driver = true;
     const struct queue_order *order = tracked_of(command->event.queue)->order;
     clock_join(&job->clock, is_in_order(command) || command->follows_all ? &order->all : &order->barrier);
     for (size_t i = 0; i < command->dependency_count; i++) {
@@ -192,7 +196,8 @@ void job_end(struct command *command, bool succeeded)
     if (is_in_order(command) || command->is_barrier)
         clock_join(&order->barrier, &job->clock);
     clock_join(&ended, &job->clock);
-    running_job = NULL;
+    running_job = job->outer;
+    in_driver = job->was_in_driver;
 }
 
 /* The host may use a fine-grain block without a map, but not the bytes that a command is working on. */

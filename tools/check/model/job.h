@@ -24,6 +24,9 @@ struct job {
     struct use *uses;
     size_t use_count, use_capacity;
     struct claim claim;
+    /* The thread's state before it began. A callback of one command may run another. */
+    struct job *outer;
+    bool was_in_driver;
     struct loan_terms loan; /* starts with the enqueue, unless the span is empty */
     void *details;          /* the steps' */
 };

@@ -108,10 +108,8 @@ static void note_host_write(struct region *region, const struct sighting *sighti
         region_arm(region);
         return;
     }
-    if (sighting->where && (!region->lost.count || !region->made_lost))
+    if (!region->lost.count || !region->made_lost)
         region->made_lost = sighting->where;
-    else if (!region->lost.count)
-        region->made_lost = NULL;
     ranges_add_all(&region->lost, bytes);
     /* Nearby bytes may have been written with the values that they had. */
     ranges_for_each (run, bytes) {
@@ -121,40 +119,46 @@ static void note_host_write(struct region *region, const struct sighting *sighti
     }
 }
 
+static void blame(struct finding *finding, enum kind kind, const char *relation, const struct stack *related)
+{
+    finding->kind = kind;
+    finding->relation = relation;
+    finding->related = related;
+}
+
 static bool touched(struct watch *watch, const struct sighting *sighting, const struct ranges *bytes)
 {
     struct region *region = CONTAINER_OF(watch, struct region, watch);
     const struct window *window = sighting->touch == TOUCH_WRITE ? window_over(region, bytes) : NULL;
+    if (region->kind == REGION_OF_USER && !window && sighting->touch == TOUCH_WRITE) {
+        note_host_write(region, sighting, bytes);
+        return false;
+    }
     struct finding finding = {.object = &region->identity, .bytes = ranges_hull(bytes), .where = sighting->where};
-    size_t first = finding.bytes.from;
     if (sighting->how == SEEN_CHANGE)
         finding.where = current_place();
     /* A fault shows one byte, and the next ones are let through. */
     if (sighting->how == SEEN_FAULT)
         finding.bytes.to = ranges_meeting(&watch->forbidden[sighting->touch], finding.bytes).items->to;
+    if (region->kind == REGION_OF_USER && !window) {
+        blame(&finding, STALE_HOST_READ, "last written", region->made_stale.enqueued);
+        report(finding, "%s read byte %zu of %s through its host pointer, after %s wrote the object and without a map.",
+               sighting->who, finding.bytes.from, name_of(&region->identity), region->made_stale.name);
+        return true;
+    }
     const char *why;
     if (region->svm.freed) {
-        finding.kind = SVM_USE_AFTER_FREE, finding.relation = "freed", finding.related = region->svm.freed_at;
+        blame(&finding, SVM_USE_AFTER_FREE, "freed", region->svm.freed_at);
         why = "after the block was freed";
     } else if (window) {
-        finding.kind = WRITE_THROUGH_READ_MAP, finding.relation = "mapped", finding.related = window->mapped;
+        blame(&finding, WRITE_THROUGH_READ_MAP, "mapped", window->mapped);
         why = "which is mapped for reading only";
-    } else if (region->kind != REGION_OF_USER) {
-        finding.kind = is_svm(region) ? SVM_NOT_MAPPED : USE_AFTER_UNMAP;
-        finding.relation = "last unmapped", finding.related = region->unmapped;
-        why = is_svm(region) ? "which is coarse-grain and not mapped there" : "which is not mapped there any more";
-    } else if (sighting->touch == TOUCH_READ) {
-        finding.kind = STALE_HOST_READ, finding.relation = "last written",
-        finding.related = region->made_stale.enqueued;
-        report(finding, "%s read byte %zu of %s through its host pointer, after %s wrote the object and without a map.",
-               sighting->who, first, name_of(&region->identity), region->made_stale.name);
-        return true;
     } else {
-        note_host_write(region, sighting, bytes);
-        return false;
+        blame(&finding, is_svm(region) ? SVM_NOT_MAPPED : USE_AFTER_UNMAP, "last unmapped", region->unmapped);
+        why = is_svm(region) ? "which is coarse-grain and not mapped there" : "which is not mapped there";
     }
-    report(finding, "%s %s byte %zu of %s, %s.", sighting->who, sighting->touch == TOUCH_READ ? "read" : "wrote", first,
-           name_of(&region->identity), why);
+    report(finding, "%s %s byte %zu of %s, %s.", sighting->who, sighting->touch == TOUCH_READ ? "read" : "wrote",
+           finding.bytes.from, name_of(&region->identity), why);
     return true;
 }
 
