@@ -10,6 +10,7 @@
 #define SHORTEST_PIECE (64 * KIB)
 /* Under this size, one thread is done before others have woken. */
 #define SMALLEST_SHARED MIB
+#define NOTABLE_WAIT (5 * MICROSECONDS)
 enum { SLOTS = 8, MAX_RINGS = 7 };
 /* With so many, the link is the limit even if each of them works at half its speed. */
 enum { PLENTY_OF_THREADS = 12 };
@@ -110,9 +111,12 @@ static void send_chunk(struct passage *passage, size_t chunk)
 
 /* DMA is at its fastest with lines that are in the shared cache, and runs at half speed with lines that are in a core's
  * own. Putting them right takes as long as the copy, so without threads to spare the stores pass all caches by. */
-static void move_host_side(const struct passage *passage, size_t from, size_t to, char *slot)
+static void move_host_side(const struct passage *passage, size_t from, size_t to, char *slot, bool waited)
 {
-    if (passage->threads < PLENTY_OF_THREADS * rings_taken || !can_demote()) {
+    /* An upload loses little without it, so it is worth only time that would be spent waiting for the link. */
+    bool has_time = passage->direction == UPLOAD ? waited && passage->threads >= PLENTY_OF_THREADS
+                                                 : passage->threads >= PLENTY_OF_THREADS * rings_taken;
+    if (!has_time || !can_demote()) {
         staging_move_host_side(passage->direction, passage->copy, from, to, slot, true);
         return;
     }
@@ -131,9 +135,11 @@ static void move_piece(void *job, size_t index)
     size_t chunk = from / passage->chunk_size, chunk_start = chunk * passage->chunk_size;
     struct slot *slot = &passage->ring->slots[chunk % SLOTS];
     WAIT_UNTIL(&passage->ring->turned, slot->chunk == chunk);
+    uint64_t arrival = now();
     check(passage, fence_wait(slot->ready));
     if (!passage->status)
-        move_host_side(passage, from, to, slot_memory(passage, chunk) + (from - chunk_start));
+        move_host_side(passage, from, to, slot_memory(passage, chunk) + (from - chunk_start),
+                       now() - arrival > NOTABLE_WAIT);
 
     size_t pieces = divide_up(min_size(passage->chunk_size, passage->bytes - chunk_start), passage->piece_size);
     if (++slot->pieces_done < pieces)
