@@ -170,7 +170,7 @@ static void trim(int shard, size_t incoming)
     struct text list = {0};
     size_t total = list_entries(shard, &list) + incoming, count = list.size / sizeof(struct entry);
     if (total > shard_limit() && count) {
-        struct entry *entries = (struct entry *)(void *)list.data;
+        struct entry *entries = (struct entry *)list.data;
         qsort(entries, count, sizeof *entries, older_first);
         for (size_t i = 0; i < count && total > shard_limit() / 4 * 3; i++) {
             unlinkat(shard, entries[i].name, 0);

@@ -210,7 +210,7 @@ static int attempt(const struct text *request, struct text *answer)
     int error = make_sockets(SOCK_STREAM, ends) ? submit(ends[1]) : errno;
     close_if_open(ends[1]);
     bool accepted = false;
-    if (!error && !exchange(ends[0], request, answer, &accepted))
+    if (!error && ends[0] >= 0 && !exchange(ends[0], request, answer, &accepted))
         error = ETIMEDOUT;
     close_if_open(ends[0]);
     return error || accepted ? error : EPIPE;

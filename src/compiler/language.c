@@ -63,7 +63,7 @@ static const char *const fixed_arguments[] = {
     "-debug-info-kind=line-tables-only",
     "-fdebug-compilation-dir=.",
     "-emit-llvm-bc",
-    "-I" EMBEDDED_HEADERS,
+    ("-I" EMBEDDED_HEADERS),
 };
 
 static bool offered(const cl_name_version *feature, unsigned features)

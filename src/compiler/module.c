@@ -186,15 +186,15 @@ cl_int module_load(const void *binary, size_t size, struct module **module, stru
     return status;
 }
 
-cl_int module_link(const struct module *const *inputs, size_t count, const char *string, struct module **module,
+cl_int module_link(const struct module *const *inputs, size_t count, const char *options, struct module **module,
                    struct text *log)
 {
-    struct options options;
+    struct options parsed;
     cl_int status = CL_SUCCESS;
-    if (!options_parse(string, FOR_LINKING, &options, log))
-        status = options_failed(&options) ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_LINKER_OPTIONS;
-    bool executable = !options.library;
-    options_free(&options);
+    if (!options_parse(options, FOR_LINKING, &parsed, log))
+        status = options_failed(&parsed) ? CL_OUT_OF_HOST_MEMORY : CL_INVALID_LINKER_OPTIONS;
+    bool executable = !parsed.library;
+    options_free(&parsed);
     if (status)
         return status;
 

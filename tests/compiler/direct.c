@@ -87,6 +87,7 @@ static char *make_block(const struct kernel_info *kernel, struct run *run)
         const struct arg_info *arg = &kernel->args[i];
         bool is_address = arg->kind == ARG_GLOBAL || arg->kind == ARG_CONSTANT;
         uint32_t *local_bytes = &run->header.argument_local_bytes;
+        EXPECT(is_address || arg->kind == ARG_LOCAL || run->args[i]);
         memcpy(block + arg->offset,
                arg->kind == ARG_LOCAL ? local_bytes
                : is_address           ? &run->args[i]

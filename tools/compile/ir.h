@@ -42,8 +42,8 @@ LLVMTypeRef element_type(LLVMTypeRef type);
 unsigned element_count(LLVMTypeRef type);
 uint64_t size_of(LLVMTypeRef type); /* with padding, as in an array */
 uint64_t bits_of(LLVMTypeRef type);
-uint64_t variable_size(LLVMValueRef alloca_or_global);
-unsigned variable_alignment(LLVMValueRef alloca_or_global);
+uint64_t variable_size(LLVMValueRef variable); /* an alloca or a global */
+unsigned variable_alignment(LLVMValueRef variable);
 /* For a vector type, the number is in every element. */
 LLVMValueRef number(LLVMTypeRef type, uint64_t value);
 
