@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { THREADS = 16, BUFFERS = 4, ROUNDS = 5, BURST = 8 };
 #define STRIPE (96 * KILO)
@@ -144,6 +145,8 @@ static size_t resident_bytes(void)
 SETTINGS_TEST_ON(ON_ALL, sixteen_threads_share_queues_and_objects)
 {
     bool soak = getenv("FERRY_SOAK");
+    if (soak)
+        alarm(3600); /* in place of the usual limit */
     const cl_mem_flags placements[BUFFERS] = {CL_MEM_COPY_HOST_PTR, CL_MEM_COPY_HOST_PTR, CL_MEM_USE_HOST_PTR,
                                               CL_MEM_COPY_HOST_PTR | CL_MEM_ALLOC_HOST_PTR};
     commands_per_round = (soak ? 1000000 : 20000) / ROUNDS;

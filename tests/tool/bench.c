@@ -70,7 +70,7 @@ TEST(a_peer_that_hangs_is_given_up_and_the_time_limit_ends_the_run)
 TEST(wrong_data_gives_no_figure_and_fails_the_run)
 {
     setenv("LD_PRELOAD", build_path("tests/helpers/libbad_reads.so"), 1);
-    setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 1);
+    setenv("ASAN_OPTIONS", "verify_asan_link_order=0:intercept_tls_get_addr=0", 1);
     const char *table = EXPECT_STATUS(BENCH("-d", "cpu", "--groups", "sweep,placement"), 1).out;
     EXPECT_CONTAINS(table, "read, untouched: the data is wrong");
     EXPECT_CONTAINS(table, "4 KiB: write, launch: the data is wrong");

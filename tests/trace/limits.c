@@ -14,7 +14,7 @@ static long peak_memory(void)
 
 TEST(memory_does_not_grow_with_the_length_of_the_run)
 {
-    setenv("ASAN_OPTIONS", "quarantine_size_mb=1", 1);
+    setenv("ASAN_OPTIONS", "quarantine_size_mb=1:intercept_tls_get_addr=0", 1);
     EXPECT_STATUS(TRACE("-d", "cpu", "--hash", "--events", "1000", TRACED, "temporaries", "20000"), 0);
     long before = peak_memory();
     EXPECT_STATUS(TRACE("-d", "cpu", "--hash", "--events", "200000", TRACED, "temporaries", "200000"), 0);
