@@ -44,6 +44,19 @@ void pages_unmap(void *address, size_t size)
     munmap(address, size);
 }
 
+bool page_is_absent(const void *address)
+{
+    unsigned char present;
+    return !mincore((void *)((uintptr_t)address / PAGE * PAGE), PAGE, &present) && !(present & 1);
+}
+
+/* Before Linux 5.14 this fails, and the pages then fault when they are first used. */
+void pages_populate(void *address, size_t size)
+{
+    size_t head = (uintptr_t)address % PAGE;
+    madvise((char *)address - head, head + size, MADV_POPULATE_WRITE);
+}
+
 struct touch {
     char *address;
     size_t size;
@@ -53,8 +66,7 @@ static void touch_piece(void *job, size_t index)
 {
     const struct touch *touch = job;
     size_t offset = index * HUGE_PAGE;
-    /* Before Linux 5.14 this fails, and the pages then fault when they are first used. */
-    madvise(touch->address + offset, min_size(HUGE_PAGE, touch->size - offset), MADV_POPULATE_WRITE);
+    pages_populate(touch->address + offset, min_size(HUGE_PAGE, touch->size - offset));
 }
 
 void pages_touch(void *address, size_t size)

@@ -18,3 +18,8 @@ bool pages_commit(void *address, size_t size);
 /* As pages_commit, but the same memory also appears at the address that is returned, until that is unmapped. */
 void *pages_commit_twice(void *address, size_t size);
 void pages_decommit(void *address, size_t size);
+
+/* Whether the page of this address has never been used. For a range of such pages, of any alignment, one call of
+ * pages_populate on this thread is quicker than a fault for each. */
+bool page_is_absent(const void *address);
+void pages_populate(void *address, size_t size);

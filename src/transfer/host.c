@@ -4,10 +4,14 @@
 #include "base/pages.h"
 #include "base/parallel.h"
 
+/* A shorter copy is too quick to afford a system call. */
+#define SHORTEST_PROBED (64 * KIB)
+
 struct job {
     const struct copy *copy;
     const struct fill *fill;
     size_t bytes, piece;
+    bool fresh; /* the target is a plain range that has no pages yet */
 };
 
 static size_t threads_for(size_t bytes)
@@ -27,6 +31,8 @@ static void run_piece(void *argument, size_t index)
 {
     const struct job *job = argument;
     size_t from = index * job->piece, to = min_size(from + job->piece, job->bytes);
+    if (job->fresh)
+        pages_populate(job->copy->to.address + from, to - from);
     if (job->copy)
         copy_range(job->copy, from, to, streams(job->bytes));
     else
@@ -42,7 +48,10 @@ static void run(struct job job)
 
 void host_copy(const struct copy *copy)
 {
-    run((struct job){.copy = copy, .bytes = extent_bytes(copy->extent)});
+    size_t bytes = extent_bytes(copy->extent);
+    bool fresh =
+        bytes >= SHORTEST_PROBED && bytes == copy->extent.width && page_is_absent(copy->to.address + bytes / 2);
+    run((struct job){.copy = copy, .bytes = bytes, .fresh = fresh});
 }
 
 void host_fill(const struct fill *fill)
