@@ -1,4 +1,4 @@
-add_library(test_support STATIC support/runner.c support/opencl.c support/command.c)
+add_library(test_support STATIC support/basics.c support/runner.c support/opencl.c support/command.c)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC OpenCL::OpenCL Threads::Threads m)
 

@@ -4,6 +4,7 @@
 
 #include "base/heap.h"
 #include "base/settings.h"
+#include "base/wait.h"
 #include "compiler/toolchain.h"
 
 #include <errno.h>
@@ -166,9 +167,7 @@ static int submit(int socket)
 
 static time_t seconds_now(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec;
+    return (time_t)(now() / (1000 * MILLISECONDS));
 }
 
 static size_t seconds_allowed(void)

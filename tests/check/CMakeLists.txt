@@ -5,7 +5,7 @@ target_include_directories(test_check PRIVATE ${checker} ${PROJECT_SOURCE_DIR}/s
 configure_file(helpers/flatten.py ${PROJECT_BINARY_DIR}/tests/helpers/flatten.py COPYONLY)
 
 file(GLOB programs CONFIGURE_DEPENDS helpers/*.c)
-add_executable(checked ${programs} ../support/opencl.c ../support/alone.c)
+add_executable(checked ${programs} ../support/opencl.c ../support/basics.c ../support/alone.c)
 target_include_directories(checked PRIVATE ..)
 target_compile_options(checked PRIVATE -g -fno-optimize-sibling-calls) # findings name its lines and callers
 target_link_libraries(checked PRIVATE OpenCL::OpenCL Threads::Threads)

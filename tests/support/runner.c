@@ -3,7 +3,6 @@
 
 #include <ftw.h>
 #include <limits.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,17 +23,6 @@ void test_register(const char *name, void (*run)(void), unsigned on, bool opened
 {
     EXPECT(test_count < sizeof tests / sizeof *tests);
     tests[test_count++] = (struct test){name, run, on, opened};
-}
-
-void test_fail(const char *file, int line, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fprintf(stderr, "    %s:%d: ", file, line);
-    vfprintf(stderr, format, arguments);
-    fprintf(stderr, "\n");
-    va_end(arguments);
-    _exit(1);
 }
 
 void test_skip(const char *reason)
@@ -60,15 +48,6 @@ uint32_t next_random(uint64_t *state)
 {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     return (uint32_t)(*state >> 32);
-}
-
-void *test_memory(size_t size)
-{
-    static void **volatile newest; /* a chain that keeps the blocks reachable for the leak checker */
-    void **block = calloc(size + 2 * sizeof *block, 1);
-    EXPECT(block);
-    *block = __atomic_exchange_n(&newest, block, __ATOMIC_RELAXED);
-    return block + 2;
 }
 
 uint8_t *noise(size_t size, uint64_t seed)

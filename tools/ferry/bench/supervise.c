@@ -1,6 +1,7 @@
 /* Starts workers, collects their records, and outlives them. */
 #include "bench/bench.h"
 
+#include "base/wait.h"
 #include "launch.h"
 
 #include <fcntl.h>
@@ -10,7 +11,6 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 struct worker {
@@ -23,9 +23,7 @@ static int pipe_to_parent;
 
 double seconds_now(void)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    return (double)now() * 1e-9;
 }
 
 void send_record(const struct record *record)
