@@ -10,6 +10,7 @@
 #define OLDEST_SM 50
 /* Times come as single-precision milliseconds since the reference, which must therefore stay recent. */
 #define CLOCK_LIFE (1000 * MILLISECONDS)
+enum { CLOCK_PROBES = 6 };
 
 cl_int gpu_status(int result, const char *doing)
 {
@@ -37,17 +38,36 @@ cl_int gpu_open(struct node *node)
     return gpu_status(result, "making a context");
 }
 
+/* Passes an event on the idle queue. The GPU did so no later than *seen, and at most *delay before it. */
+static int probe_clock(struct gpu *gpu, void **event, uint64_t *seen, uint64_t *delay)
+{
+    int result = *event ? CUDA_SUCCESS : cuda.cuEventCreate(event, 0);
+    uint64_t start = now();
+    if (result || (result = cuda.cuEventRecord(*event, gpu->clock_queue)))
+        return result;
+    result = cuda.cuEventSynchronize(*event);
+    *seen = now();
+    *delay = *seen - start;
+    return result;
+}
+
+/* The reference is the quickest of a few probes, since any delay in one would shift all times. */
 static int set_clock(struct gpu *gpu)
 {
-    int result = CUDA_SUCCESS;
     if (gpu->clock_time && now() - gpu->clock_time < CLOCK_LIFE)
-        return result;
-    if ((!gpu->clock_queue && (result = cuda.cuStreamCreate(&gpu->clock_queue, CUDA_STREAM_NON_BLOCKING))) ||
-        (!gpu->clock_event && (result = cuda.cuEventCreate(&gpu->clock_event, 0))) ||
-        (result = cuda.cuEventRecord(gpu->clock_event, gpu->clock_queue)) ||
-        (result = cuda.cuEventSynchronize(gpu->clock_event)))
-        return result;
-    gpu->clock_time = now();
+        return CUDA_SUCCESS;
+    int result = gpu->clock_queue ? CUDA_SUCCESS : cuda.cuStreamCreate(&gpu->clock_queue, CUDA_STREAM_NON_BLOCKING);
+    uint64_t shortest = FOREVER, seen = 0, delay = 0;
+    for (int i = 0; i < CLOCK_PROBES && !result; i++) {
+        result = probe_clock(gpu, &gpu->spare_event, &seen, &delay);
+        if (result || delay >= shortest)
+            continue;
+        void *better = gpu->spare_event;
+        gpu->spare_event = gpu->clock_event;
+        gpu->clock_event = better;
+        gpu->clock_time = seen;
+        shortest = delay;
+    }
     return result;
 }
 

@@ -17,8 +17,8 @@ struct gpu {
 
     pthread_mutex_t lock; /* guards opening, and what follows */
     void *fill_module, *fill_kernels[FILL_KERNELS];
-    /* An event whose time on the host's clock is known. */
-    void *clock_queue, *clock_event;
+    /* An event whose time on the host's clock is known, and one with which to look for a better. */
+    void *clock_queue, *clock_event, *spare_event;
     uint64_t clock_time;
 };
 
