@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { CACHE_LINE = 64, SHORTEST_STREAM = 1024 };
+/* The processor's own prefetcher starts afresh in each page. */
+#define PREFETCH_DISTANCE (2 * PAGE)
 
 struct part extent_part(struct extent extent, size_t from, size_t to)
 {
@@ -64,6 +66,8 @@ __attribute__((target("avx"))) static void copy_lines_avx(char *to, const char *
                 high = _mm256_loadu_si256((const void *)(from + i + 32));
         __m256i *line = (void *)(to + i);
         if (streaming) {
+            if (i + PREFETCH_DISTANCE < size)
+                _mm_prefetch(from + i + PREFETCH_DISTANCE, _MM_HINT_T1);
             _mm256_stream_si256(line, low);
             _mm256_stream_si256(line + 1, high);
         } else {
@@ -135,15 +139,4 @@ void fill_range(const struct fill *fill, size_t from, size_t to, bool streaming)
     }
     if (streaming)
         _mm_sfence();
-}
-
-__attribute__((target("cldemote"))) void demote(const char *address, size_t size)
-{
-    for (size_t i = 0; i < size; i += CACHE_LINE)
-        _cldemote((void *)(address + i));
-}
-
-bool can_demote(void)
-{
-    return __builtin_cpu_supports("cldemote");
 }

@@ -85,7 +85,3 @@ void fill_simplify(struct fill *fill);
  * the stores pass the caches by, which is faster when the data would not fit in them. */
 void copy_range(const struct copy *copy, size_t from, size_t to, bool streaming);
 void fill_range(const struct fill *fill, size_t from, size_t to, bool streaming);
-
-/* Hands bytes from this core's caches on to the shared one. Most processors cannot, and do nothing. */
-void demote(const char *address, size_t size);
-bool can_demote(void);

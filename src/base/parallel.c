@@ -4,12 +4,8 @@
 #include "base/list.h"
 #include "base/machine.h"
 #include "base/task.h"
-#include "base/wait.h"
 
 #include <pthread.h>
-
-/* Long enough to span a launch and a wait between two transfers. */
-#define HELPER_SPIN_TIME (250 * MICROSECONDS)
 
 struct loop {
     _Alignas(64) atomic_size_t next;

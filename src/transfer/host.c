@@ -1,7 +1,6 @@
 #include "transfer/host.h"
 
 #include "base/machine.h"
-#include "base/pages.h"
 #include "base/parallel.h"
 
 /* A shorter copy is too quick to afford a system call. */
@@ -11,7 +10,7 @@ struct job {
     const struct copy *copy;
     const struct fill *fill;
     size_t bytes, piece;
-    bool fresh; /* the target is a plain range that has no pages yet */
+    bool fresh; /* the target has no pages yet */
 };
 
 static size_t threads_for(size_t bytes)
@@ -46,12 +45,15 @@ static void run(struct job job)
     parallel_for(divide_up(job.bytes, job.piece), threads_for(job.bytes), run_piece, &job);
 }
 
-void host_copy(const struct copy *copy)
+bool target_is_fresh(const struct copy *copy)
 {
     size_t bytes = extent_bytes(copy->extent);
-    bool fresh =
-        bytes >= SHORTEST_PROBED && bytes == copy->extent.width && page_is_absent(copy->to.address + bytes / 2);
-    run((struct job){.copy = copy, .bytes = bytes, .fresh = fresh});
+    return bytes >= SHORTEST_PROBED && bytes == copy->extent.width && page_is_absent(copy->to.address + bytes / 2);
+}
+
+void host_copy(const struct copy *copy)
+{
+    run((struct job){.copy = copy, .bytes = extent_bytes(copy->extent), .fresh = target_is_fresh(copy)});
 }
 
 void host_fill(const struct fill *fill)

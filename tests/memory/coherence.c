@@ -1,6 +1,7 @@
 /* What moves, and by which path. */
 #include "support/test.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define SIZE (4 * MEGA)
@@ -195,6 +196,25 @@ DEVICE_TEST(transfers_of_any_size_and_alignment_arrive_whole)
         EXPECT(got[shift] == 0xEE && got[shift + size + 1] == 0xEE);
     }
     EXPECT(moved().pinned_bytes <= 256 * MEGA);
+}
+
+/* Each starts in the staging ring where the last one ended. */
+DEVICE_TEST(transfers_in_a_row_arrive_whole_in_used_and_in_untouched_pages)
+{
+    enum { ROUNDS = 300, LARGEST_SHIFT = 23 };
+    size_t largest = ((size_t)1 << LARGEST_SHIFT) + ROUNDS;
+    uint8_t *source = noise(largest + ROUNDS, 1), *used = test_memory(largest);
+    cl_mem buffer = make_buffer(0, largest, NULL);
+    for (size_t round = 0; round < ROUNDS; round++) {
+        size_t size = ((size_t)1 << (round % 50 ? 16 + round * round % 5 : LARGEST_SHIFT)) + round;
+        uint8_t *untouched = mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        EXPECT(untouched != MAP_FAILED);
+        uint8_t *target = round % 3 ? used : untouched + 1;
+        write_buffer(buffer, 0, size, source + round);
+        read_buffer(buffer, 0, size, target);
+        EXPECT_BYTES(target, source + round, size);
+        munmap(untouched, size + 1);
+    }
 }
 
 SETTINGS_TEST_ON(ON_SEPARATE, two_devices_write_disjoint_sub_buffers_at_once_and_trade_data_directly)
