@@ -11,7 +11,7 @@ enum { MOST_ROUNDS = 2002, FEWEST_ROUNDS = 4 };
 static struct {
     bool running;
     unsigned rounds;
-    double share, warm_since, started, stopped;
+    double share, warm_since, timed, started, stopped;
     double seconds[MOST_ROUNDS];
 } watch;
 
@@ -41,8 +41,12 @@ bool another_round(void)
         watch.seconds[watch.rounds - 1] = (watch.stopped > 0 ? watch.stopped : now) - watch.started;
         if (watch.rounds == 1)
             watch.warm_since = now;
-        double allowed = watch.rounds < FEWEST_ROUNDS ? SLOW_SECONDS : watch.share * rig.plan->figure_seconds;
-        watch.running = watch.rounds < MOST_ROUNDS && now - watch.warm_since < allowed;
+        watch.timed = watch.rounds == 1 ? 0 : watch.timed + watch.seconds[watch.rounds - 1];
+        if (watch.rounds < FEWEST_ROUNDS)
+            watch.running = watch.timed < SLOW_SECONDS;
+        else
+            watch.running =
+                watch.rounds < MOST_ROUNDS && now - watch.warm_since < watch.share * rig.plan->figure_seconds;
     }
     watch.rounds += watch.running;
     restart_clock();
