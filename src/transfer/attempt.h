@@ -17,7 +17,7 @@ struct attempt {
     struct stream *stream; /* NULL on the host */
     struct counters *counters;
     bool may_block;
-    /* Set by a transfer: all that remains of the command is the upload of a few bytes that the driver has copied. */
+    /* Set by a transfer: all that remains of the command is a short upload of bytes that the driver has copied. */
     bool captured;
     bool staged; /* set by a transfer that passes through staging, and cleared by whoever wants to know */
 };

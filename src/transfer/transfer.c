@@ -4,6 +4,9 @@
 #include "transfer/pinned.h"
 #include "transfer/staging.h"
 
+/* Up to this size, waiting for an upload's DMA would take about as long as staging it. */
+#define LARGEST_CAPTURED (256 * KIB)
+
 cl_int transfer_service_stream(struct node *node, struct stream **stream)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,7 +36,7 @@ static cl_int cross_own_link(struct attempt *attempt, enum direction direction, 
     bool small = bytes <= SMALL_TRANSFER;
     TRY(begin_host_work(attempt, small && direction == UPLOAD));
     TRY(small ? stage_small(attempt, direction, copy) : stage_through_ring(attempt->stream, direction, copy));
-    attempt->captured = small && direction == UPLOAD;
+    attempt->captured = direction == UPLOAD && bytes <= LARGEST_CAPTURED;
     attempt->staged = true;
     attempt->counters->staged += bytes;
     return CL_SUCCESS;

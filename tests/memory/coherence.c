@@ -198,6 +198,27 @@ DEVICE_TEST(transfers_of_any_size_and_alignment_arrive_whole)
     EXPECT(moved().pinned_bytes <= 256 * MEGA);
 }
 
+DEVICE_TEST(short_reads_right_after_kernels_see_their_results)
+{
+    enum { LARGEST = 65536, GUARD = 0xEE };
+    uint8_t *want = noise(LARGEST + 8, 1), *ordinary = test_memory(LARGEST + 16);
+    uint8_t *pinned = map_buffer(make_buffer(CL_MEM_ALLOC_HOST_PTR, LARGEST + 16, NULL), CL_MAP_WRITE, 0, LARGEST + 16);
+    cl_mem buffer = make_buffer(CL_MEM_COPY_HOST_PTR, LARGEST + 8, want);
+    cl_kernel kernel = make_increment(buffer);
+    static const size_t sizes[] = {1, 4, 6, 1020, 1024, 1028, LARGEST - 4, LARGEST, LARGEST + 4};
+    for (size_t round = 0; round < 144; round++) {
+        size_t size = sizes[round % 9], offset = round / 9 % 4 * 4 / 3;
+        uint8_t *got = (round / 36 % 2 ? pinned : ordinary) + (round / 72 ? 1 : 4);
+        for (size_t i = 0; i < LARGEST + 8; i++)
+            want[i]++;
+        got[-1] = got[size] = GUARD;
+        launch(kernel, LARGEST + 8);
+        read_buffer(buffer, offset, size, got);
+        EXPECT_BYTES(got, want + offset, size);
+        EXPECT(got[-1] == GUARD && got[size] == GUARD);
+    }
+}
+
 /* Each starts in the staging ring where the last one ended. */
 DEVICE_TEST(transfers_in_a_row_arrive_whole_in_used_and_in_untouched_pages)
 {
