@@ -1,6 +1,7 @@
 #include "transfer/host.h"
 
 #include "base/machine.h"
+#include "base/pages.h"
 #include "base/parallel.h"
 
 /* A shorter copy is too quick to afford a system call. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/box.h"
-#include "base/pages.h"
 
 void host_copy(const struct copy *copy);
 void host_fill(const struct fill *fill);
@@ -13,5 +12,3 @@ bool target_is_fresh(const struct copy *copy);
 
 /* The unit in which threads share such work: long enough for the prefetchers, short enough to share evenly. */
 #define HOST_PIECE (256 * KIB)
-/* The same for fresh pages. Threads that fault within one page table, or one huge page, only wait for each other. */
-#define FRESH_PIECE HUGE_PAGE
