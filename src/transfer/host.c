@@ -23,8 +23,8 @@ static size_t threads_for(size_t bytes)
 /* Whether stores of this many bytes should pass the caches by. */
 static bool streams(size_t bytes)
 {
-    /* A virtual machine reports the whole processor's cache, of which it has a share. */
-    return bytes > min_size(machine()->cache / 2, 16 * MIB);
+    /* Source and target must both fit. A virtual machine reports the whole cache, of which it has a share. */
+    return bytes >= min_size(machine()->cache / 2, 12 * MIB);
 }
 
 static void run_piece(void *argument, size_t index)
