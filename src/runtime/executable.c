@@ -3,6 +3,7 @@
 #include "base/checker.h"
 #include "base/heap.h"
 #include "base/wait.h"
+#include "runtime/variant.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ struct loaded_code {
     struct loaded_code *next;
     struct variant variant;
     bool any_group;
+    uint64_t cost; /* nanoseconds that it took to make */
     void *loaded;
     struct function functions[]; /* one, or one for each kernel */
 };
@@ -46,6 +48,7 @@ static cl_int generate(const struct executable *executable, const struct variant
     made->variant = *variant;
     made->any_group = any_group;
     struct code *code = NULL;
+    uint64_t start = now();
     cl_int status = code_generate(executable->module, &executable->device->target, variant, &code, log);
     if (status == CL_SUCCESS) {
         status = load_code(executable, code, made, log);
@@ -57,6 +60,7 @@ static cl_int generate(const struct executable *executable, const struct variant
         unload(executable, made);
         return status;
     }
+    made->cost = now() - start;
     made->next = *list;
     *list = made;
     return CL_SUCCESS;
@@ -133,23 +137,14 @@ cl_int executable_private_bytes(struct executable *executable, uint32_t kernel, 
     return CL_SUCCESS;
 }
 
-static bool assumes_arguments(const struct variant *variant)
+/* The list has the newest first. */
+static struct kernel_history history_of(const struct loaded_code *list, const struct function *generic)
 {
-    static const uint32_t nothing[VARIANT_ARGS];
-    return memcmp(variant->constants, nothing, sizeof nothing) != 0;
-}
-
-/* Making a variant takes about as long as a hundred milliseconds of generic code. */
-static bool repays_a_variant(const struct executable *executable, const struct variant *wanted, size_t items,
-                             size_t variants, const struct function *generic)
-{
-    if (generic && generic->nanoseconds_in_all > 50 * MILLISECONDS)
-        return true;
-    if (assumes_arguments(wanted))
-        return items >= 1 << 18 && variants < 16;
-    /* The CPU needs code in any case, and a first variant costs little more than generic code would. */
-    return executable->device->target.kind == TARGET_HOST &&
-           (items >= 1 << 16 ? variants < 4 : items >= 1024 && !variants);
+    struct kernel_history history = {.generic_time = generic ? generic->nanoseconds_in_all : 0};
+    for (; list; list = list->next)
+        if (list->functions != generic && !history.variants++)
+            history.last_cost = list->cost;
+    return history;
 }
 
 static struct function *find(struct loaded_code *list, const struct variant *variant, size_t group)
@@ -164,9 +159,10 @@ static cl_int choose_locked(struct executable *executable, const struct variant 
                             struct function **function)
 {
     struct loaded_code **list = &executable->by_kernel[known->kernel];
-    size_t group = (size_t)known->local_size[0] * known->local_size[1] * known->local_size[2], variants = 0;
+    size_t group = (size_t)known->local_size[0] * known->local_size[1] * known->local_size[2];
     struct variant wanted = *known, plain = {.kernel = known->kernel, .flags = known->flags & VARIANT_DUTIES};
-    if (executable->device->target.kind == TARGET_PTX) {
+    bool on_cpu = executable->device->target.kind == TARGET_HOST;
+    if (!on_cpu) {
         wanted.flags = 0;
         memset(wanted.local_size, 0, sizeof wanted.local_size);
     }
@@ -176,10 +172,8 @@ static cl_int choose_locked(struct executable *executable, const struct variant 
     struct function *generic = executable->whole ? &executable->whole->functions[known->kernel] : NULL;
     if (!generic || group > generic->max_group)
         generic = find(*list, &plain, group);
-    for (const struct loaded_code *code = *list; code; code = code->next)
-        variants += code->functions != generic;
     bool special =
-        !executable->module->variable_bytes && repays_a_variant(executable, &wanted, items, variants, generic);
+        !executable->module->variable_bytes && variant_repays(&wanted, items, on_cpu, history_of(*list, generic));
     if (!special && (*function = generic))
         return CL_SUCCESS;
     if (!may_block)

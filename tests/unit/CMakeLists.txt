@@ -1,1 +1,1 @@
-ferry_test(unit ferry_memory)
+ferry_test(unit ferry_runtime)
