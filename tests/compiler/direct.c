@@ -131,6 +131,14 @@ int result_of(const struct module *module)
     return result;
 }
 
+struct seeds chosen_seeds(uint64_t usual_count)
+{
+    const char *chosen = getenv("FERRY_TEST_SEEDS");
+    char *comma = NULL;
+    uint64_t first = chosen ? strtoull(chosen, &comma, 10) : 1;
+    return (struct seeds){first, first + (comma && *comma ? strtoull(comma + 1, NULL, 10) : usual_count)};
+}
+
 const char *joined(const char *format, ...)
 {
     char *string;

@@ -324,6 +324,27 @@ TEST(denormal_results_are_flushed_only_on_request)
     EXPECT_EQUAL(result_of(build("-cl-denorms-are-zero", source)), exact);
 }
 
+TEST(short_vectors_compare_on_the_gpu)
+{
+    const char *ptx = ptx_of(build(NULL, "kernel void k(global short2 *a) { a[0] = a[1] < a[2]; }"));
+    EXPECT(strstr(ptx, "setp.lt.s16"));
+}
+
+TEST(constant_memory_is_read_as_global_on_both_sides_of_a_branch_and_in_wide_loads)
+{
+    const char *ptx =
+        ptx_of(build(NULL, "kernel void k(constant half *h, constant float4 *c, global float *f, int n) {\n"
+                           "  size_t i = get_global_id(0);\n"
+                           "  if (i == n) {\n"
+                           "    if (n == 2) f[3 * i + 1] = vload_half(3 * i + 1, h);\n"
+                           "    f[3 * i] = vload_half(3 * i, h);\n"
+                           "  } else {\n"
+                           "    vstore3(vload_half3(i, h) + dot(c[i], c[i + 1]), i, f);\n"
+                           "  }\n"
+                           "}\n"));
+    EXPECT(!strstr(ptx, ".const") && strstr(ptx, "ld.global.nc.v4.f32") && strstr(ptx, "+16];"));
+}
+
 TEST(the_gpu_reads_and_writes_unaligned_chars_one_by_one)
 {
     const char *ptx = ptx_of(build(NULL, "kernel void k(global char *a, constant char *b, local char *c) {\n"

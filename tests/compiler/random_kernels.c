@@ -1,5 +1,5 @@
-/* Random kernels without races or undefined behaviour must give the same results in SIMD lanes as one by one.
- * FERRY_TEST_SEEDS=FIRST,COUNT runs others than the usual few. */
+/* Random kernels without races or undefined behaviour must give the same results in SIMD lanes as one by one, and on
+ * a GPU. */
 #include "direct.h"
 
 #include <stdio.h>
@@ -149,7 +149,8 @@ static void expand(struct writer *writer, const char *form, unsigned depth, bool
 
 static const char frame[] =
     "__attribute__((noinline)) uint called(uint a, uint *own) { return a * 3 + own[a % 5]; }\n"
-    "kernel void k(global const uint *in, global uint *out, global uint *total, uint n) {\n"
+    "kernel void k(global const uint *input, global uint *total, uint n) {\n"
+    "  global const uint *in = input + 4096; global uint *out = total + 1;\n"
     "  local uint shared[256];\n"
     "  uint g = get_global_id(0), l = get_local_id(0), size = get_local_size(0) * get_local_size(1);\n"
     "  int y = get_local_id(1), x = g, own_id = y * get_local_size(0) + l;\n"
@@ -161,36 +162,74 @@ static const char frame[] =
     "  out[13 * items + item] = v.x + 3 * v.y + 5 * v.z + 7 * v.w + wide + own[a % 5];\n"
     "}\n";
 
-static void compare_ways(uint64_t seed)
+#define OUTPUT_BYTES ((OUTPUTS * MAX_ITEMS + 1) * sizeof(uint32_t))
+
+/* A launch of three groups. The output's first word is the total, and the input's middle its start. */
+struct trial {
+    const char *source;
+    uint32_t *input, n;
+    size_t row, offset;
+};
+
+static struct trial make_trial(uint64_t seed)
 {
     static const size_t rows[] = {16, 32, 64, 8, 4, 2, 35, 69};
     struct writer writer = {.random = seed * 0x9E3779B97F4A7C15U};
     expand(&writer, frame, 1 + seed % 2, false);
-    const struct module *module = build("-w", writer.text.data);
-    const uint32_t *input = (void *)noise(INPUT_WORDS * sizeof *input, seed);
-    uint32_t *results[2], n = 3;
-    bool small = seed % 3;
-    for (int tuned = 0; tuned < 2; tuned++) {
-        uint32_t *out = results[tuned] = test_memory((OUTPUTS * MAX_ITEMS + 1) * sizeof *out);
-        run_kernel(module, (struct run){.groups = {3},
-                                        .local = {rows[seed / 2 % COUNT_OF(rows)], 2},
-                                        .offset = {small ? 0 : 5},
-                                        .tuned = tuned,
-                                        .flags = tuned ? VARIANT_FORCE_SIMD | (small ? VARIANT_SMALL_RANGE : 0) : 0,
-                                        .args = {input + INPUT_WORDS / 2, out + 1, out, &n}});
-    }
-    if (memcmp(results[0], results[1], (OUTPUTS * MAX_ITEMS + 1) * sizeof **results) != 0)
-        test_fail(__FILE__, __LINE__, "seed %llu gives different results:\n%s", (unsigned long long)seed,
-                  writer.text.data);
+    struct trial trial = {joined("%s", writer.text.data), (void *)noise(INPUT_WORDS * sizeof(uint32_t), seed), 3,
+                          rows[seed / 2 % COUNT_OF(rows)], seed % 3 ? 0 : 5};
     text_free(&writer.text);
+    return trial;
+}
+
+static void *run_on_host(const struct trial *trial, bool tuned)
+{
+    void *out = test_memory(OUTPUT_BYTES);
+    run_kernel(build("-w", trial->source),
+               (struct run){.groups = {3},
+                            .local = {trial->row, 2},
+                            .offset = {trial->offset},
+                            .tuned = tuned,
+                            .flags = tuned ? VARIANT_FORCE_SIMD | (trial->offset ? 0 : VARIANT_SMALL_RANGE) : 0,
+                            .args = {trial->input, out, &trial->n}});
+    return out;
+}
+
+static void *run_in_lanes(const struct trial *trial)
+{
+    return run_on_host(trial, true);
+}
+
+static void *run_on_device(const struct trial *trial)
+{
+    void *result = test_memory(OUTPUT_BYTES);
+    cl_kernel kernel = make_kernel("-w", trial->source);
+    cl_mem out = make_buffer(CL_MEM_COPY_HOST_PTR, OUTPUT_BYTES, result);
+    set_buffer(kernel, 0, make_buffer(CL_MEM_COPY_HOST_PTR, INPUT_WORDS * sizeof(uint32_t), trial->input));
+    set_buffer(kernel, 1, out);
+    OK(clSetKernelArg(kernel, 2, sizeof trial->n, &trial->n));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 2, XYZ(trial->offset, 0, 0), XYZ(3 * trial->row, 2, 1),
+                              XYZ(trial->row, 2, 1), NO_EVENTS));
+    read_buffer(out, 0, OUTPUT_BYTES, result);
+    return result;
+}
+
+static void compare_with_generic_code(void *(*run)(const struct trial *trial))
+{
+    for (struct seeds seeds = chosen_seeds(12); seeds.next < seeds.end; seeds.next++) {
+        struct trial trial = make_trial(seeds.next);
+        if (memcmp(run_on_host(&trial, false), run(&trial), OUTPUT_BYTES) != 0)
+            test_fail(__FILE__, __LINE__, "seed %llu gives different results:\n%s", (unsigned long long)seeds.next,
+                      trial.source);
+    }
 }
 
 TEST(random_kernels_give_the_same_results_in_simd_lanes)
 {
-    const char *chosen = getenv("FERRY_TEST_SEEDS");
-    char *comma = NULL;
-    uint64_t first = chosen ? strtoull(chosen, &comma, 10) : 1,
-             count = comma && *comma ? strtoull(comma + 1, NULL, 10) : 12;
-    for (uint64_t seed = first; seed < first + count; seed++)
-        compare_ways(seed);
+    compare_with_generic_code(run_in_lanes);
+}
+
+DEVICE_TEST_ON(ON_SEPARATE, random_kernels_give_the_same_results_on_a_gpu)
+{
+    compare_with_generic_code(run_on_device);
 }

@@ -63,9 +63,27 @@ static LLVMValueRef build_is_in(const struct launch *launch, LLVMValueRef pointe
                       VALUES(pointer));
 }
 
+/* LLVM's back end would see through casts by way of an integer, and then refuse the direct one. It does not see through
+ * assembly. The offsets are added again afterwards, so that it can still fold them and merge neighbouring loads. */
 static LLVMValueRef as_global(LLVMValueRef pointer)
 {
-    return LLVMBuildIntToPtr(builder, LLVMBuildPtrToInt(builder, pointer, I64, ""), pointer_type(SPACE_GLOBAL), "");
+    if (LLVMIsAGetElementPtrInst(pointer)) {
+        unsigned count = LLVMGetNumIndices(pointer);
+        LLVMValueRef base = as_global(LLVMGetOperand(pointer, 0)), *indices = NEW_ARRAY(LLVMValueRef, count);
+        for (unsigned i = 0; i < count; i++)
+            indices[i] = LLVMGetOperand(pointer, i + 1);
+        return LLVMBuildGEPWithNoWrapFlags(builder, LLVMGetGEPSourceElementType(pointer), base, indices, count, "",
+                                           LLVMGEPGetNoWrapFlags(pointer));
+    }
+    static const char code[] = "mov.b64 $0, $1;", operands[] = "=l,l";
+    LLVMTypeRef type = LLVMFunctionType(pointer_type(SPACE_GLOBAL), TYPES(I64), false);
+    LLVMValueRef move = LLVMGetInlineAsm(type, code, sizeof code - 1, operands, sizeof operands - 1, false, false,
+                                         LLVMInlineAsmDialectATT, false);
+    LLVMValueRef call = LLVMBuildCall2(builder, type, move, VALUES(LLVMBuildPtrToInt(builder, pointer, I64, "")), "");
+    static const char *const purity[] = {"memory", "nounwind", "willreturn"}; /* memory(0) is none */
+    for (size_t i = 0; i < COUNT_OF(purity); i++)
+        add_attribute(call, LLVMAttributeFunctionIndex, purity[i], 0);
+    return call;
 }
 
 static void move_constant_variables(void)
@@ -189,6 +207,8 @@ static struct bytes finish(const struct generation *generation)
     for_each_instruction(respect_alignment);
     for_each_instruction(make_sign_bit_exact);
     for_each_instruction(load_constants_from_global);
+    /* The back end packs two shorts or four chars into a register, and then lacks some of the operations on them. */
+    run_passes("function(scalarizer,early-cse,loop-mssa(licm),dce)", machine);
     return emit_code(machine, LLVMAssemblyFile);
 }
 
