@@ -33,7 +33,7 @@ static const char *const any_width[] = {
     "as_$T(($I)(@T >= ($S)$K))",
     "as_$T(($I)(@T == @T || !@T))",
     "(($T)(@T > @T ? @T : @T))",
-    "(i % 3 ? @T : @T)",
+    "(($T)(i % 3 ? @T : @T))",
     "select(@T, @T, @I)",
     "min(@T, @T)",
     "max(@T, @T)",
@@ -53,11 +53,11 @@ static const char *const any_width[] = {
     "convert_$T_sat(@O)",
     "convert_$T_sat_rte(convert_float$N(@H) * 0.25f)",
     "as_$T(@R)",
-    "(@W).hi",
-    "(@W).even",
+    "((@W).hi)",
+    "((@W).even)",
 };
 static const char *const scalar_only[] = {"(($T)((ulong)@T * (ulong)@T))"};
-static const char *const vector_only[] = {"as_$T(@U * @U)", "(($T)@S)", "(($T)(@L, @L))", "vload$N(i, ($B + $K)",
+static const char *const vector_only[] = {"as_$T(@U * @U)", "(($T)(@S))", "(($T)(@L, @L))", "vload$N(i, ($B + $K)",
                                           "convert_$T_sat(vload_half$N(i, ($F + $K))"};
 
 static unsigned pick(struct writer *writer, size_t count)
