@@ -59,6 +59,9 @@ static struct {
 static size_t take_small_slot(struct fence *soonest)
 {
     *soonest = (struct fence){0};
+    /* A program that waits for each transfer keeps to the first slots, which stay in the caches and the TLBs. */
+    if (!small.slots[0].taken && fence_passed(small.slots[0].emptied))
+        small.next = 0;
     for (size_t i = 0; i < SMALL_SLOTS; i++) {
         size_t index = (small.next + i) % SMALL_SLOTS;
         struct small_slot *slot = &small.slots[index];
