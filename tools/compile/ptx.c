@@ -195,6 +195,32 @@ static void for_each_instruction(void (*step)(LLVMValueRef instruction))
     }
 }
 
+static bool is_packed(LLVMTypeRef type)
+{
+    return is_vector_type(type) && (element_type(type) == I8 || element_type(type) == LLVMInt16Type());
+}
+
+static bool has_packed_vectors(LLVMValueRef function)
+{
+    for (LLVMValueRef at = first_instruction(function); at; at = next_instruction(at))
+        if (is_packed(LLVMTypeOf(at)) || (LLVMGetNumOperands(at) && is_packed(LLVMTypeOf(LLVMGetOperand(at, 0)))))
+            return true;
+    return false;
+}
+
+/* The back end packs two shorts or four chars into a register, and then lacks some of the operations on them. Other
+ * functions keep their vectors, from which it makes better code. */
+static void split_packed_vectors(LLVMTargetMachineRef machine)
+{
+    struct list functions = defined_functions();
+    for (size_t i = 0; i < functions.count; i++)
+        if (!has_packed_vectors(functions.items[i]))
+            add_attribute(functions.items[i], LLVMAttributeFunctionIndex, "optnone", 0);
+    run_passes("function(scalarizer)", machine);
+    for (size_t i = 0; i < functions.count; i++)
+        remove_attribute(functions.items[i], LLVMAttributeFunctionIndex, "optnone");
+}
+
 static struct bytes finish(const struct generation *generation)
 {
     LLVMTargetMachineRef machine = choose_machine(generation);
@@ -207,8 +233,8 @@ static struct bytes finish(const struct generation *generation)
     for_each_instruction(respect_alignment);
     for_each_instruction(make_sign_bit_exact);
     for_each_instruction(load_constants_from_global);
-    /* The back end packs two shorts or four chars into a register, and then lacks some of the operations on them. */
-    run_passes("function(scalarizer,early-cse,loop-mssa(licm),dce)", machine);
+    split_packed_vectors(machine);
+    run_passes("function(early-cse,loop-mssa(licm),dce)", machine);
     return emit_code(machine, LLVMAssemblyFile);
 }
 
