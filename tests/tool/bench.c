@@ -1,6 +1,8 @@
 /* What ferry bench reports and survives. No test looks at a time. */
 #include "support/command.h"
 
+#include <signal.h>
+
 #define BENCH(...) RUN_FERRY("bench", "--quick", "--size", "1M", __VA_ARGS__)
 
 /* Python is the independent reader. `r` is the report. */
@@ -65,6 +67,18 @@ TEST(a_peer_that_hangs_is_given_up_and_the_time_limit_ends_the_run)
                                    build_path("tests/helpers/libbad_driver.so"), "--timeout", "3", "--seconds", "3");
     EXPECT_CONTAINS(EXPECT_STATUS(outcome, 0).out, "<bad>, write from malloc memory: no answer in 3 s");
     EXPECT_CONTAINS(outcome.out, "<bad>, sweep: time ran out");
+}
+
+TEST(an_interrupted_run_reports_what_it_has_and_ends_by_the_signal)
+{
+    setenv("BAD_DRIVER", "hang", 1);
+    const char *script = "\"$@\" 2> \"$0\" & until grep -qs 'on Bad' \"$0\"; do sleep 0.05; done; kill $!; wait $!";
+    struct outcome outcome =
+        RUN("sh", "-c", script, scratch_path("progress"), build_path("bin/ferry"), "bench", "--quick", "--size", "1M",
+            "-d", "cpu", "--groups", "transfers,maps", "--icd", build_path("tests/helpers/libbad_driver.so"));
+    EXPECT_CONTAINS(EXPECT_STATUS(outcome, 128 + SIGTERM).out, "GB/s");
+    EXPECT_CONTAINS(outcome.out, "<bad>, write from malloc memory: interrupted");
+    EXPECT_CONTAINS(outcome.out, "<bad>, maps: interrupted with 6 trials left");
 }
 
 TEST(wrong_data_gives_no_figure_and_fails_the_run)

@@ -240,8 +240,11 @@ static int bench(int argc, char **argv)
 
     plan.size = choose_size(&results, &request);
     plan.deadline = seconds_now() + request.seconds;
+    postpone_interruptions();
     measure(&results, &plan, &request);
-    return report(&results, &plan, &request) && !results.ours_failed ? EXIT_SUCCESS : EXIT_FAILURE;
+    bool reported = report(&results, &plan, &request);
+    end_if_interrupted();
+    return reported && !results.ours_failed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 const struct command bench_command = {

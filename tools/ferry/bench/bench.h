@@ -104,6 +104,9 @@ struct results {
 /* supervise.c */
 /* Adds the devices of a driver library. Another copy of Ferry is left out, unless it was asked for by name. */
 void add_subjects(struct results *results, const struct plan *plan, const char *library, bool ours, bool by_name);
+/* SIGINT and SIGTERM then end only the measuring, until end_if_interrupted lets them end the process. */
+void postpone_interruptions(void);
+void end_if_interrupted(void);
 void measure_group(struct results *results, const struct plan *plan, const struct group *group, size_t subject);
 
 /* drivers.c: these call `add_subjects` for each driver. `path` is a folder of ICD files, one of them, or a library. */

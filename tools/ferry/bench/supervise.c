@@ -20,6 +20,29 @@ struct worker {
 };
 
 static int pipe_to_parent;
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
+
+void postpone_interruptions(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (signal(numbers[i], note_interruption) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
+}
+
+void end_if_interrupted(void)
+{
+    if (!interruption)
+        return;
+    fflush(NULL);
+    signal(interruption, SIG_DFL);
+    raise(interruption);
+}
 
 double seconds_now(void)
 {
@@ -74,7 +97,13 @@ static int end_worker(struct worker *worker)
 static bool read_record(struct worker *worker, const struct plan *plan, struct record *record)
 {
     for (size_t have = 0; have < sizeof *record;) {
-        if (!poll(&(struct pollfd){worker->pipe, POLLIN, 0}, 1, (int)(plan->timeout_seconds * 1000))) {
+        int milliseconds = interruption ? 0 : (int)(plan->timeout_seconds * 1000);
+        int ready = poll(&(struct pollfd){worker->pipe, POLLIN, 0}, 1, milliseconds);
+        if (interruption) {
+            snprintf(worker->problem, sizeof worker->problem, "interrupted");
+            return false;
+        }
+        if (!ready) {
             snprintf(worker->problem, sizeof worker->problem, "no answer in %g s", plan->timeout_seconds);
             return false;
         }
@@ -165,12 +194,13 @@ static size_t measure_from(struct results *results, const struct plan *plan, con
 void measure_group(struct results *results, const struct plan *plan, const struct group *group, size_t subject)
 {
     size_t next = 0;
-    while (next < group->trial_count && seconds_now() < plan->deadline)
+    while (next < group->trial_count && seconds_now() < plan->deadline && !interruption)
         next = measure_from(results, plan, group, subject, next);
     show_progress(&results->subjects[subject], group, group->trial_count);
     if (next < group->trial_count) {
         char reason[64];
-        snprintf(reason, sizeof reason, "time ran out with %zu trials left", group->trial_count - next);
+        snprintf(reason, sizeof reason, "%s with %zu trials left", interruption ? "interrupted" : "time ran out",
+                 group->trial_count - next);
         add_failure(results, results->subjects[subject].device, group->name, reason);
     }
 }
