@@ -1,7 +1,6 @@
 #include "transfer/host.h"
 
 #include "base/machine.h"
-#include "base/pages.h"
 #include "base/parallel.h"
 
 /* A shorter copy is too quick to afford a system call. */
@@ -43,6 +42,8 @@ static void run(struct job job)
 {
     /* Threads that share a fresh huge page would each fault it in. */
     job.piece = job.bytes >= 4 * HUGE_PAGE * machine()->threads ? HUGE_PAGE : HOST_PIECE;
+    if (job.fresh)
+        job.piece = FRESH_PIECE;
     parallel_for(divide_up(job.bytes, job.piece), threads_for(job.bytes), run_piece, &job);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/box.h"
+#include "base/pages.h"
 
 void host_copy(const struct copy *copy);
 void host_fill(const struct fill *fill);
@@ -12,3 +13,5 @@ bool target_is_fresh(const struct copy *copy);
 
 /* The unit in which threads share such work: long enough for the prefetchers, short enough to share evenly. */
 #define HOST_PIECE (256 * KIB)
+/* The same for fresh pages: threads that fault within one page table only wait for each other. */
+#define FRESH_PIECE HUGE_PAGE

@@ -5,7 +5,6 @@
  * fast with lines that a core still has in its own cache. So a line should rest between a core's turn and the link's.
  */
 #include "base/machine.h"
-#include "base/pages.h"
 #include "base/parallel.h"
 #include "base/wait.h"
 #include "transfer/host.h"
@@ -15,8 +14,6 @@ enum { SLOTS = 8, MAX_RINGS = 7 };
 #define SLOT_SIZE (4 * MIB)
 #define RING_SIZE (SLOTS * SLOT_SIZE)
 #define SHORTEST_PIECE (64 * KIB)
-/* Many threads that fault within one page table only wait for each other. */
-#define FRESH_PIECE HUGE_PAGE
 /* Under this size, one thread is done before others have woken, unless the last transfer has kept them awake. */
 #define SMALLEST_TO_WAKE_FOR (512 * KIB)
 /* So many carry a link's traffic even on a busy host. More would hold more of the ring in their own caches. */
