@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000, MANY_VALUES = 2000 };
+enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000, MANY_VALUES = 2000, CACHE_LINE = 64 };
 
 struct model {
     const struct flow *flow;
@@ -51,6 +51,14 @@ static double registers(const struct model *model, LLVMTypeRef type)
     return count * fmax(1, 2 * count / model->simd.registers);
 }
 
+/* A kernel that reads many streams gets less from memory the more lines it takes from each at a time. */
+static double burst_cost(const struct model *model, LLVMValueRef ir)
+{
+    if (!LLVMIsALoadInst(ir) || space_of(address_of(ir)) != SPACE_GLOBAL)
+        return 0;
+    return 5 * (double)(divide_up(size_of(accessed_type(ir)) * model->width, CACHE_LINE) - 1);
+}
+
 static double access_cost(const struct model *model, LLVMValueRef ir)
 {
     double size = registers(model, accessed_type(ir));
@@ -59,6 +67,7 @@ static double access_cost(const struct model *model, LLVMValueRef ir)
     struct shape address = shape_in(model->flow, model->divergence->shapes, address_of(ir));
     switch (access_way(ir, address)) {
     case WAY_CONTIGUOUS:
+        return 1 + size + (address.kind == SHAPE_LIKELY) + burst_cost(model, ir);
     case WAY_BROADCAST:
         return 1 + size + (address.kind == SHAPE_LIKELY);
     case WAY_INTERLEAVED:
