@@ -5,7 +5,7 @@
 #include <immintrin.h>
 #include <string.h>
 
-enum { CACHE_LINE = 64, SHORTEST_STREAM = 1024 };
+enum { SHORTEST_STREAM = 1024 };
 /* The processor's own prefetcher starts afresh in each page. */
 #define PREFETCH_DISTANCE (2 * PAGE)
 

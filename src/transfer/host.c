@@ -40,10 +40,8 @@ static void run_piece(void *argument, size_t index)
 
 static void run(struct job job)
 {
-    /* Threads that share a fresh huge page would each fault it in. */
-    job.piece = job.bytes >= 4 * HUGE_PAGE * machine()->threads ? HUGE_PAGE : HOST_PIECE;
-    if (job.fresh)
-        job.piece = FRESH_PIECE;
+    /* Any target may have fresh pages, so a long job takes such pieces even where none were found. */
+    job.piece = job.fresh || job.bytes >= 4 * FRESH_PIECE * machine()->threads ? FRESH_PIECE : HOST_PIECE;
     parallel_for(divide_up(job.bytes, job.piece), threads_for(job.bytes), run_piece, &job);
 }
 

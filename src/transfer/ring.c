@@ -171,7 +171,7 @@ static void share_out(struct passage *passage)
     if (passage->fresh) {
         passage->piece_size = min_size(passage->chunk_size, FRESH_PIECE);
         passage->threads = bytes / FRESH_PIECE;
-        passage->cached_bytes = bytes;
+        passage->cached_bytes = bytes; /* the zeroed pages lie there */
         return;
     }
     bool shared = bytes >= SMALLEST_TO_WAKE_FOR || now() - passage->ring->last_used < HELPER_SPIN_TIME;
@@ -181,8 +181,9 @@ static void share_out(struct passage *passage)
     passage->cached_bytes = uploads ? bytes_to_upload_through_cache(bytes, passage->threads) : 0;
 }
 
-static void pass_through(struct ring *ring, struct passage *passage)
+static void pass_through(struct passage *passage)
 {
+    struct ring *ring = passage->ring;
     if (ring->offset + passage->chunk_size > SLOT_SIZE)
         ring->offset = 0;
     for (size_t chunk = 0; chunk < SLOTS; chunk++) {
@@ -210,7 +211,7 @@ cl_int stage_through_ring(struct stream *stream, enum direction direction, const
 
     struct ring *ring = passage.ring = take_ring(stream);
     if (ring->memory || (ring->memory = staging_allocate(RING_SIZE)))
-        pass_through(ring, &passage);
+        pass_through(&passage);
     else
         check(&passage, OUT_OF_MEMORY());
     return_ring(ring);

@@ -167,6 +167,7 @@ static const char frame[] =
 /* A launch of three groups. The output's first word is the total, and the input's middle its start. */
 struct trial {
     const char *source;
+    const struct module *module;
     uint32_t *input, n;
     size_t row, offset;
 };
@@ -176,8 +177,12 @@ static struct trial make_trial(uint64_t seed)
     static const size_t rows[] = {16, 32, 64, 8, 4, 2, 35, 69};
     struct writer writer = {.random = seed * 0x9E3779B97F4A7C15U};
     expand(&writer, frame, 1 + seed % 2, false);
-    struct trial trial = {joined("%s", writer.text.data), (void *)noise(INPUT_WORDS * sizeof(uint32_t), seed), 3,
-                          rows[seed / 2 % COUNT_OF(rows)], seed % 3 ? 0 : 5};
+    struct trial trial = {joined("%s", writer.text.data),
+                          build("-w", writer.text.data),
+                          (void *)noise(INPUT_WORDS * sizeof(uint32_t), seed),
+                          3,
+                          rows[seed / 2 % COUNT_OF(rows)],
+                          seed % 3 ? 0 : 5};
     text_free(&writer.text);
     return trial;
 }
@@ -185,7 +190,7 @@ static struct trial make_trial(uint64_t seed)
 static void *run_on_host(const struct trial *trial, bool tuned)
 {
     void *out = test_memory(OUTPUT_BYTES);
-    run_kernel(build("-w", trial->source),
+    run_kernel(trial->module,
                (struct run){.groups = {3},
                             .local = {trial->row, 2},
                             .offset = {trial->offset},

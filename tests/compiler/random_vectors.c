@@ -15,8 +15,9 @@ struct writer {
 };
 
 /* In a form, a letter after $ names a type: T the result's, S its element, I and U its signed and unsigned twin; N is
- * its width, A an address space with an array of that space, and K a small number. A letter after @ is an expression:
- * of T, S, I or U; O of any element; H of shorts; L of half and W of twice the width; R of the same size in all. */
+ * its width, and K a small number. A, B and F finish a cast of an array in some address space, to T, S and half. A
+ * letter after @ is an expression: of T, S, I or U; O of any element; H of shorts; L of half and W of twice the width;
+ * R of the same size in all. */
 static const char *const leaves[] = {"(($T)($S)(i * $K - 9))", "(($T)($S)$K)", "(($A[i + $K])", "(($A[$K])"};
 static const char *const any_width[] = {
     "(($T)(@T & @T))",
@@ -167,8 +168,7 @@ static const char *random_source(uint64_t seed)
                 2 * ITEMS, 2 * ITEMS, RESULTS);
     for (int i = 0; i < RESULTS; i++) {
         struct type type = random_element(&writer, widths[pick(&writer, COUNT_OF(widths))]);
-        expand(&writer, "  { $T ", type, 0);
-        expand(&writer, "x; ", type, 0);
+        expand(&writer, "  { $T x; ", type, 0);
         expand(&writer, statements[pick(&writer, COUNT_OF(statements))], type, type.width > 4 ? DEPTH : DEPTH + 1);
         expand(&writer, type.width == 3 ? " vstore3(x, 0, (global $S *)out++); }\n" : " *(global $T *)out++ = x; }\n",
                type, 0);

@@ -234,6 +234,7 @@ static struct bytes finish(const struct generation *generation)
     for_each_instruction(make_sign_bit_exact);
     for_each_instruction(load_constants_from_global);
     split_packed_vectors(machine);
+    /* as_global has built an address for each load. */
     run_passes("function(early-cse,loop-mssa(licm),dce)", machine);
     return emit_code(machine, LLVMAssemblyFile);
 }

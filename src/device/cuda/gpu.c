@@ -38,14 +38,14 @@ cl_int gpu_open(struct node *node)
     return gpu_status(result, "making a context");
 }
 
-/* Passes an event on the idle queue. The GPU did so no later than *seen, and at most *delay before it. */
-static int probe_clock(struct gpu *gpu, void **event, uint64_t *seen, uint64_t *delay)
+/* Passes the spare event on the idle queue. The GPU did so no later than *seen, and at most *delay before it. */
+static int probe_clock(struct gpu *gpu, uint64_t *seen, uint64_t *delay)
 {
-    int result = *event ? CUDA_SUCCESS : cuda.cuEventCreate(event, 0);
+    int result = gpu->spare_event ? CUDA_SUCCESS : cuda.cuEventCreate(&gpu->spare_event, 0);
     uint64_t start = now();
-    if (result || (result = cuda.cuEventRecord(*event, gpu->clock_queue)))
+    if (result || (result = cuda.cuEventRecord(gpu->spare_event, gpu->clock_queue)))
         return result;
-    result = cuda.cuEventSynchronize(*event);
+    result = cuda.cuEventSynchronize(gpu->spare_event);
     *seen = now();
     *delay = *seen - start;
     return result;
@@ -59,7 +59,7 @@ static int set_clock(struct gpu *gpu)
     int result = gpu->clock_queue ? CUDA_SUCCESS : cuda.cuStreamCreate(&gpu->clock_queue, CUDA_STREAM_NON_BLOCKING);
     uint64_t shortest = FOREVER, seen = 0, delay = 0;
     for (int i = 0; i < CLOCK_PROBES && !result; i++) {
-        result = probe_clock(gpu, &gpu->spare_event, &seen, &delay);
+        result = probe_clock(gpu, &seen, &delay);
         if (result || delay >= shortest)
             continue;
         void *better = gpu->spare_event;

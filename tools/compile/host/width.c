@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000, MANY_VALUES = 2000, CACHE_LINE = 64 };
+enum { ROUNDS_PER_LOOP = 8, MAX_COUNTED_DEPTH = 6, MAX_VECTOR_VALUES = 30000, MANY_VALUES = 2000 };
 
 struct model {
     const struct flow *flow;
@@ -65,11 +65,12 @@ static double access_cost(const struct model *model, LLVMValueRef ir)
     if (model->width == 1)
         return 1 + size;
     struct shape address = shape_in(model->flow, model->divergence->shapes, address_of(ir));
+    double regular = 1 + size + (address.kind == SHAPE_LIKELY);
     switch (access_way(ir, address)) {
     case WAY_CONTIGUOUS:
-        return 1 + size + (address.kind == SHAPE_LIKELY) + burst_cost(model, ir);
+        return regular + burst_cost(model, ir);
     case WAY_BROADCAST:
-        return 1 + size + (address.kind == SHAPE_LIKELY);
+        return regular;
     case WAY_INTERLEAVED:
         return 1 + 5 * size;
     default:
