@@ -51,6 +51,7 @@ static void *help(void *unused)
 {
     pthread_setname_np(pthread_self(), "ferry-helper");
     TELL_CHECKER(act_for_driver(true));
+    thread_rests(); /* it works only while the owner of a loop waits for it */
     for (;;) {
         unsigned posted = bell_count(&pool.posted);
         struct loop *loop = join_neediest_loop();

@@ -20,6 +20,8 @@ struct worker {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 /* The most recently idle first: it may still be spinning, and then takes a task without a system call. */
 static struct worker *idle;
+static atomic_uint busy_threads;
+static _Thread_local bool runs_task;
 
 bool thread_start(void *(*run)(void *), void *argument)
 {
@@ -37,10 +39,24 @@ bool thread_start(void *(*run)(void *), void *argument)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     pthread_t thread;
+    busy_threads++;
     bool started = !pthread_create(&thread, &attributes, run, argument);
+    busy_threads -= !started;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+void thread_rests(void)
+{
+    /* The first use of thread-local storage allocates it, which must not be left for later. */
+    runs_task = false;
+    busy_threads--;
+}
+
+bool other_threads_are_busy(void)
+{
+    return busy_threads > runs_task;
 }
 
 bool thread_has_room_for_kernels(void)
@@ -63,11 +79,13 @@ static void *serve(void *first)
     TELL_CHECKER(act_for_driver(true));
     for (;;) {
         struct task *task = atomic_exchange(&self.task, NULL);
+        runs_task = true;
         task->run(task);
         pthread_mutex_lock(&lock);
         self.next = idle;
         idle = &self;
         pthread_mutex_unlock(&lock);
+        thread_rests();
         WAIT_UNTIL(&self.bell, self.task);
     }
     return NULL;
@@ -76,6 +94,7 @@ static void *serve(void *first)
 static void forget_threads(void)
 {
     idle = NULL;
+    busy_threads = runs_task;
     pthread_mutex_init(&lock, NULL);
 }
 
@@ -92,6 +111,7 @@ void task_start(struct task *task)
         idle = worker->next;
     pthread_mutex_unlock(&lock);
     if (worker) {
+        busy_threads++;
         worker->task = task;
         bell_ring(&worker->bell);
     } else if (!thread_start(serve, task)) {

@@ -12,7 +12,10 @@ struct task {
 void task_start(struct task *task);
 void task_start_all(struct task *first);
 
-/* A detached thread with a stack for kernels, which takes none of the application's signals. */
+/* A detached thread with a stack for kernels, which takes none of the application's signals. It counts as busy until it
+ * says that it rests, and so does one that has been given a task. */
 bool thread_start(void *(*run)(void *), void *argument);
+void thread_rests(void);
+bool other_threads_are_busy(void);
 /* Whether the calling thread has a fair share of such a stack left. An application's may be small, or a fiber's. */
 bool thread_has_room_for_kernels(void);

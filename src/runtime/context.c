@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "observe/trace.h"
+#include "runtime/fork.h"
 
 #include <stdio.h>
 
@@ -60,6 +61,7 @@ cl_int context_create(const cl_device_id *devices, cl_uint count, cl_context *co
             has_devices = true;
         }
     }
+    prepare_for_forks();
     cl_context made = object_create(sizeof *made, KIND_CONTEXT, NULL, destroy_context);
     if (!made)
         return OUT_OF_MEMORY();

@@ -3,6 +3,8 @@
 #include "base/heap.h"
 #include "runtime/lane.h"
 
+static atomic_size_t unfinished_commands;
+
 static bool is_out_of_order(cl_command_queue queue)
 {
     return queue->flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -113,6 +115,7 @@ static cl_int connect_locked(struct command *command, const struct request *requ
     follow_order(queue, command, true);
     command->number = ++queue->enqueued;
     list_append(&queue->unfinished, &command->in_queue);
+    unfinished_commands++;
     if (command->is_barrier)
         queue->barrier = command;
     return CL_SUCCESS;
@@ -158,8 +161,14 @@ void queue_remove_finished(struct command *command)
 {
     cl_command_queue queue = command->event.queue;
     list_remove(&command->in_queue);
+    unfinished_commands--;
     if (queue->barrier == command)
         queue->barrier = NULL;
+}
+
+bool queues_are_empty(void)
+{
+    return !unfinished_commands;
 }
 
 void queue_note_failure(const struct command *command, const struct failure *failure)

@@ -22,6 +22,8 @@ cl_int queue_create(cl_context context, cl_device_id device, cl_command_queue_pr
 cl_int queue_set_flags(cl_command_queue queue, cl_command_queue_properties flags);
 /* Waits for the commands so far. Returns the first unseen failure, once. */
 cl_int queue_finish(cl_command_queue queue);
+/* Whether every command of the process is finished. */
+bool queues_are_empty(void);
 /* With the scheduler's lock held. */
 void queue_remove_finished(struct command *command);
 void queue_note_failure(const struct command *command, const struct failure *failure);

@@ -13,6 +13,7 @@ static void watch(struct task *task);
 static struct {
     struct task task;
     struct bell bell;
+    atomic_uint idle_watches;
     /* Under the scheduler's lock. */
     struct list lanes;
     size_t lane_count;
@@ -145,9 +146,9 @@ static void watch(struct task *task)
 {
     (void)task;
     uint64_t interval = SHORTEST_WATCH_INTERVAL;
-    for (unsigned idle = 0; idle < IDLE_WATCHES || !stop_watching();) {
+    for (watcher.idle_watches = 0; watcher.idle_watches < IDLE_WATCHES || !stop_watching();) {
         unsigned rings = bell_count(&watcher.bell), callbacks = event_callbacks_waiting();
-        idle = look_at_lanes() ? 0 : idle + 1;
+        watcher.idle_watches = look_at_lanes() ? 0 : watcher.idle_watches + 1;
         bell_wait(&watcher.bell, rings, 0, event_callbacks_waiting() ? interval : WATCH_INTERVAL);
         bool news = rings != bell_count(&watcher.bell) || callbacks != event_callbacks_waiting();
         interval = news ? SHORTEST_WATCH_INTERVAL : min_size(interval + interval / 8, WATCH_INTERVAL);
@@ -157,6 +158,12 @@ static void watch(struct task *task)
 void lanes_look_again(void)
 {
     bell_ring(&watcher.bell);
+}
+
+void lanes_stop_lingering(void)
+{
+    watcher.idle_watches = IDLE_WATCHES;
+    lanes_look_again();
 }
 
 void lane_watch(struct lane *lane, struct followup *followup)

@@ -9,6 +9,8 @@
 void lane_retire(struct lane *lane, bool poll);
 /* Somebody has begun to care how soon completion is noticed. */
 void lanes_look_again(void);
+/* Asks the watcher to end now, if it has nothing to watch. It may miss one request. */
+void lanes_stop_lingering(void);
 
 /* With the scheduler's lock held. */
 void lane_retire_and_unlock(struct lane *lane, bool poll, struct followup *followup);

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <fenv.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -55,17 +56,99 @@ DEVICE_TEST(the_application_may_fork_with_work_in_flight)
     expect_a_kernel_to_work();
 }
 
+/* True in the child, which is ended if it hangs. The parent waits for it. */
+static bool in_child(void)
+{
+    pid_t child = fork();
+    if (child)
+        expect_clean_end(child);
+    else
+        alarm(30);
+    return !child;
+}
+
 DEVICE_TEST_ON(ON_CPU | ON_EMULATED, a_child_of_an_idle_process_may_go_on_using_the_host)
 {
     expect_a_kernel_to_work();
     OK(clFinish(queue));
-    pid_t child = fork();
-    if (!child) {
-        alarm(30);
+    if (in_child()) {
         expect_a_kernel_to_work();
         _exit(0);
     }
-    expect_clean_end(child);
+}
+
+/* A write is over for the application while the device is still copying. */
+SETTINGS_TEST_ON(ON_EMULATED, a_child_sees_the_write_that_ended_just_before_the_fork)
+{
+    setenv("FERRY_JITTER", "3", 1);
+    open_devices(device_kind);
+    uint8_t written[4096] = {0}, read[sizeof written];
+    cl_mem buffer = make_buffer(0, sizeof written, NULL);
+    for (uint8_t round = 1; round <= 40; round++) {
+        memset(written, round, sizeof written);
+        OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof written, written, NO_EVENTS));
+        if (in_child()) {
+            read_buffer(buffer, 0, sizeof read, read);
+            _exit(memcmp(read, written, sizeof read) != 0);
+        }
+    }
+}
+
+static void post(cl_event event, cl_int status, void *semaphore)
+{
+    (void)event;
+    (void)status;
+    sem_post(semaphore);
+}
+
+/* The thread that noticed the end is still tidying up when the application hears of it. */
+DEVICE_TEST_ON(ON_CPU | ON_EMULATED, a_child_may_go_on_after_a_callback_announced_the_end)
+{
+    sem_t ended;
+    OK(sem_init(&ended, 0, 0));
+    for (int round = 0; round < 20; round++) {
+        cl_mem buffer = MADE(clCreateBuffer(context, 0, MEGA, NULL, &error));
+        cl_event event;
+        OK(clEnqueueFillBuffer(queue, buffer, &round, sizeof round, 0, MEGA, 0, NULL, &event));
+        OK(clSetEventCallback(event, CL_COMPLETE, post, &ended));
+        OK(clReleaseMemObject(buffer));
+        OK(clReleaseEvent(event));
+        OK(sem_wait(&ended));
+        if (in_child()) {
+            expect_a_kernel_to_work();
+            _exit(0);
+        }
+    }
+}
+
+struct handshake {
+    sem_t begun, may_end;
+};
+
+static void fork_and_linger(cl_event event, cl_int status, void *data)
+{
+    (void)event;
+    (void)status;
+    struct handshake *handshake = data;
+    if (in_child())
+        _exit(0);
+    sem_post(&handshake->begun);
+    sem_wait(&handshake->may_end);
+}
+
+DEVICE_TEST(a_callback_may_fork_and_may_wait_for_a_thread_that_forks)
+{
+    static struct handshake handshake;
+    OK(sem_init(&handshake.begun, 0, 0));
+    OK(sem_init(&handshake.may_end, 0, 0));
+    cl_event event = keep_event(MADE(clCreateUserEvent(context, &error)));
+    OK(clSetEventCallback(event, CL_COMPLETE, fork_and_linger, &handshake));
+    OK(clSetUserEventStatus(event, CL_COMPLETE));
+    OK(sem_wait(&handshake.begun));
+    if (in_child())
+        _exit(0);
+    OK(sem_post(&handshake.may_end));
+    expect_a_kernel_to_work();
 }
 
 DEVICE_TEST(the_driver_outlives_dlclose)
