@@ -114,13 +114,12 @@ TEST(only_features_that_exist_have_macros)
 
 TEST(a_changed_or_shadowed_header_is_noticed)
 {
-    const char *first = joined("%s/d\xC3\xA9j\xC3\xA0 vu", scratch_folder()),
-               *second = joined("%s/other", scratch_folder());
+    const char *first = scratch_path("d\xC3\xA9j\xC3\xA0 vu"), *second = scratch_path("other");
     EXPECT(!mkdir(first, 0700) && !mkdir(second, 0700) && !chdir(scratch_folder()));
-    const char *options = joined("-I\"%s\" -I other", first), *source = joined("#include \"a.h\"\n%s", answer);
+    const char *options = formatted("-I\"%s\" -I other", first), *source = formatted("#include \"a.h\"\n%s", answer);
     const char *folders[] = {second, second, first, "."};
     for (int i = 0; i < 4; i++) {
-        write_file(folders[i], "a.h", joined("#define ANSWER %d\n", i));
+        write_file(formatted("%s/a.h", folders[i]), formatted("#define ANSWER %d\n", i));
         usleep(20000); /* a header that is as new as the build is not trusted */
         EXPECT_EQUAL(result_of(build(options, source)), i);
     }
@@ -164,7 +163,7 @@ static const char *accesses_of(const char *body)
 {
     const struct kernel_info *kernel =
         build("-cl-std=CL3.0",
-              joined(
+              formatted(
                   "void put(int *p) { *p = 1; }\n"
                   "kernel void k(global int *a, global int *b, global const int *c) { local int l[4]; int own[4]; %s }",
                   body))

@@ -1,7 +1,5 @@
 #include "direct.h"
 
-#include <stdio.h>
-
 static struct text messages;
 
 /* Keeps things reachable for the leak checker. */
@@ -129,31 +127,4 @@ int result_of(const struct module *module)
     int result = -1;
     run_kernel(module, (struct run){.args = {&result}});
     return result;
-}
-
-struct seeds chosen_seeds(uint64_t usual_count)
-{
-    const char *chosen = getenv("FERRY_TEST_SEEDS");
-    char *comma = NULL;
-    uint64_t first = chosen ? strtoull(chosen, &comma, 10) : 1;
-    return (struct seeds){first, first + (comma && *comma ? strtoull(comma + 1, NULL, 10) : usual_count)};
-}
-
-const char *joined(const char *format, ...)
-{
-    char *string;
-    va_list arguments;
-    va_start(arguments, format);
-    EXPECT(vasprintf(&string, format, arguments) >= 0);
-    va_end(arguments);
-    hold(string);
-    return string;
-}
-
-const char *write_file(const char *folder, const char *name, const char *contents)
-{
-    const char *path = joined("%s/%s", folder, name);
-    FILE *file = fopen(path, "w");
-    EXPECT(file && fputs(contents, file) >= 0 && !fclose(file));
-    return path;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/compiler.h"
-#include "support/test.h"
+#include "support/command.h"
 
 /* What the last of these calls logged. */
 const char *last_log(void);
@@ -28,13 +28,3 @@ struct run {
 void run_kernel(const struct module *module, struct run run);
 /* What the kernel leaves in its only argument, a `global int *`, when it runs as one work-item. */
 int result_of(const struct module *module);
-
-/* Those of FERRY_TEST_SEEDS=FIRST,COUNT, or else the usual few. */
-struct seeds {
-    uint64_t next, end;
-};
-struct seeds chosen_seeds(uint64_t usual_count);
-
-/* Returns the path. */
-const char *write_file(const char *folder, const char *name, const char *contents);
-const char *joined(const char *format, ...) PRINTF_LIKE(1, 2);

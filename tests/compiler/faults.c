@@ -15,12 +15,12 @@
 
 static void use_own_cache(void)
 {
-    setenv("FERRY_CACHE_DIR", joined("%s/caf\xC3\xA9 cache/new", scratch_folder()), 1);
+    setenv("FERRY_CACHE_DIR", scratch_path("caf\xC3\xA9 cache/new"), 1);
 }
 
 static bool builds(int number)
 {
-    return result_of(build(NULL, joined("kernel void k(global int *o) { *o = %d; }", number))) == number;
+    return result_of(build(NULL, formatted("kernel void k(global int *o) { *o = %d; }", number))) == number;
 }
 
 static void expect_success_of(pid_t child)
@@ -32,7 +32,7 @@ static void expect_success_of(pid_t child)
 static const char *copy_of_variable(const char *name)
 {
     const char *value = getenv(name);
-    return joined("%s", value ? value : "");
+    return formatted("%s", value ? value : "");
 }
 
 TEST(the_application_may_ignore_children_and_have_no_environment)
@@ -46,7 +46,7 @@ TEST(the_application_may_ignore_children_and_have_no_environment)
     }
     setenv("XDG_CACHE_HOME", scratch_folder(), 1);
     signal(SIGCHLD, SIG_IGN);
-    EXPECT(builds(1) && !access(joined("%s/ferry", scratch_folder()), F_OK));
+    EXPECT(builds(1) && !access(scratch_path("ferry"), F_OK));
 }
 
 TEST(the_application_may_fork_and_sees_no_other_children)
@@ -80,9 +80,9 @@ TEST(a_compiler_that_crashes_or_hangs_fails_one_build)
 {
     use_own_cache();
     setenv("FERRY_COMPILE_SECONDS", "3", 1);
-    const char *pipe = joined("%s/never.h", scratch_folder());
+    const char *pipe = scratch_path("never.h");
     EXPECT(!mkfifo(pipe, 0600));
-    expect_refusal(NULL, joined("#include \"%s\"\n", pipe), CL_BUILD_PROGRAM_FAILURE, "FERRY_COMPILE_SECONDS");
+    expect_refusal(NULL, formatted("#include \"%s\"\n", pipe), CL_BUILD_PROGRAM_FAILURE, "FERRY_COMPILE_SECONDS");
     expect_refusal(NULL, "#pragma clang __debug crash\n", CL_BUILD_PROGRAM_FAILURE, "clang crashed");
     EXPECT(builds(1));
 }
@@ -134,7 +134,7 @@ TEST(any_allocation_may_fail)
     use_own_cache();
     int status = 0, failures = 0;
     for (int nth = 1; WEXITSTATUS(status) != NOTHING_FAILED; nth++) {
-        setenv("FERRY_INJECT", joined("heap:%d", nth), 1);
+        setenv("FERRY_INJECT", formatted("heap:%d", nth), 1);
         if (!fork())
             exit(build_and_load());
         EXPECT(wait(&status) > 0 && WIFEXITED(status) && WEXITSTATUS(status) >= WORKED &&
@@ -235,7 +235,8 @@ TEST(the_cache_is_private_and_keeps_to_its_limit)
 
 TEST(builds_work_where_the_cache_cannot_be_written)
 {
-    setenv("FERRY_CACHE_DIR", joined("%s/cache", write_file(scratch_folder(), "file", "")), 1);
+    write_file(scratch_path("file"), "");
+    setenv("FERRY_CACHE_DIR", scratch_path("file/cache"), 1);
     EXPECT(builds(1));
     struct text status = {0};
     compiler_describe(&status);

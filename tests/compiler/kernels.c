@@ -250,7 +250,7 @@ static const char *printed(const struct module *module, uint32_t capacity, size_
     run_kernel(module, (struct run){.local = {items}, .args = {results}, .header.printf_buffer = (uintptr_t)buffer});
     struct text output = {0};
     module_format_printf(module, buffer, &output);
-    const char *copy = joined("%s", text_string(&output));
+    const char *copy = formatted("%s", text_string(&output));
     text_free(&output);
     return copy;
 }

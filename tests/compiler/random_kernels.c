@@ -177,7 +177,7 @@ static struct trial make_trial(uint64_t seed)
     static const size_t rows[] = {16, 32, 64, 8, 4, 2, 35, 69};
     struct writer writer = {.random = seed * 0x9E3779B97F4A7C15U};
     expand(&writer, frame, 1 + seed % 2, false);
-    struct trial trial = {joined("%s", writer.text.data),
+    struct trial trial = {formatted("%s", writer.text.data),
                           build("-w", writer.text.data),
                           (void *)noise(INPUT_WORDS * sizeof(uint32_t), seed),
                           3,

@@ -173,7 +173,7 @@ static const char *random_source(uint64_t seed)
         expand(&writer, type.width == 3 ? " vstore3(x, 0, (global $S *)out++); }\n" : " *(global $T *)out++ = x; }\n",
                type, 0);
     }
-    const char *source = joined("%s}\n", text_string(&writer.text));
+    const char *source = formatted("%s}\n", text_string(&writer.text));
     text_free(&writer.text);
     return source;
 }

@@ -243,12 +243,10 @@ static void random_step(void)
 
 static void run_seeds(const char *devices_wanted, uint64_t first_seed)
 {
-    const char *seeds = getenv("FERRY_TEST_SEEDS");
-    long rounds = seeds ? strtol(seeds, NULL, 10) : 1;
     setenv("FERRY_JITTER", formatted("%d", (int)first_seed), 1);
     open_devices(devices_wanted);
-    for (long round = 0; round < rounds; round++) {
-        seed = first_seed + 100 * (uint64_t)round;
+    for (struct seeds rounds = chosen_seeds(1); rounds.next < rounds.end; rounds.next++) {
+        seed = first_seed + 100 * (rounds.next - 1);
         object_count = queue_count = 0;
         make_world();
         for (int step = 0; step < STEPS; step++) {

@@ -24,3 +24,12 @@ void *test_memory(size_t size)
     *block = __atomic_exchange_n(&newest, block, __ATOMIC_RELAXED);
     return block + 2;
 }
+
+struct seeds chosen_seeds(uint64_t usual_count)
+{
+    const char *chosen = getenv("FERRY_TEST_SEEDS"), *comma = chosen ? strchr(chosen, ',') : NULL;
+    uint64_t first = comma ? strtoull(chosen, NULL, 10) : 1;
+    uint64_t count = chosen ? strtoull(comma ? comma + 1 : chosen, NULL, 10) : usual_count;
+    EXPECT(count > 0);
+    return (struct seeds){first, first + count};
+}

@@ -61,6 +61,12 @@ const char *build_path(const char *relative);
 /* An empty folder that is removed after the test. */
 const char *scratch_folder(void);
 
+/* Those of FERRY_TEST_SEEDS=[FIRST,]COUNT, or else the usual few. They start at 1. */
+struct seeds {
+    uint64_t next, end;
+};
+struct seeds chosen_seeds(uint64_t usual_count);
+
 /* Seeded random numbers, and memory that lasts until the test ends. */
 uint32_t next_random(uint64_t *state);
 void *test_memory(size_t size);
