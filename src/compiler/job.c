@@ -72,14 +72,21 @@ __attribute__((destructor)) static void disconnect(void)
     server.socket = -1;
 }
 
-static void reset_lock(void)
+static void lock_server(void)
 {
-    pthread_mutex_init(&server.lock, NULL);
+    pthread_mutex_lock(&server.lock);
 }
 
+static void unlock_server(void)
+{
+    pthread_mutex_unlock(&server.lock);
+}
+
+/* The compiler's end of a socket is ours only under the lock. A child that inherited it would keep us from ever seeing
+ * the compiler close it. */
 __attribute__((constructor)) static void survive_forks(void)
 {
-    pthread_atfork(NULL, NULL, reset_lock);
+    pthread_atfork(lock_server, unlock_server, unlock_server);
 }
 
 /* The tools get nothing of the environment but what finds their libraries: the rest could only make results differ
@@ -156,11 +163,9 @@ static int submit(int socket)
     if (directory < 0)
         return errno;
     int files[] = {socket, directory};
-    pthread_mutex_lock(&server.lock);
     int error = connected() ? send_descriptors(files) : ENOTCONN;
     if (error && !(error = start_server()))
         error = send_descriptors(files);
-    pthread_mutex_unlock(&server.lock);
     close(directory);
     return error;
 }
@@ -206,8 +211,10 @@ static bool exchange(int socket, const struct text *request, struct text *answer
 static int attempt(const struct text *request, struct text *answer)
 {
     int ends[2];
+    lock_server();
     int error = make_sockets(SOCK_STREAM, ends) ? submit(ends[1]) : errno;
     close_if_open(ends[1]);
+    unlock_server();
     bool accepted = false;
     if (!error && ends[0] >= 0 && !exchange(ends[0], request, answer, &accepted))
         error = ETIMEDOUT;

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <ftw.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -59,6 +60,31 @@ TEST(the_application_may_fork_and_sees_no_other_children)
         _exit(0);
     expect_success_of(child);
     EXPECT(wait(NULL) == -1 && errno == ECHILD);
+}
+
+/* The children keep what they inherited until the pipe is closed. */
+static void *fork_lasting_children(void *pipe_ends)
+{
+    const int *ends = pipe_ends;
+    for (int i = 0; i < 30; i++) {
+        if (!fork())
+            _exit(close(ends[1]) || read(ends[0], &(char){0}, 1));
+        usleep(1000);
+    }
+    return NULL;
+}
+
+TEST(another_thread_may_fork_during_a_build)
+{
+    use_own_cache();
+    setenv("FERRY_COMPILE_SECONDS", "20", 1);
+    int ends[2], status;
+    pthread_t thread;
+    EXPECT(!pipe(ends) && !pthread_create(&thread, NULL, fork_lasting_children, ends));
+    EXPECT(builds(1));
+    EXPECT(!pthread_join(thread, NULL) && !close(ends[1]));
+    while (wait(&status) > 0)
+        EXPECT_EQUAL(status, 0);
 }
 
 TEST(the_application_may_close_and_reuse_descriptors)
