@@ -20,7 +20,7 @@
 
 bool tracing;
 static bool hashing;
-static _Atomic uint64_t last_object, last_command, unfinished_commands;
+static _Atomic uint64_t last_object, last_command;
 /* Whose action this thread is running; NULL while it creates an object. */
 static _Thread_local struct command *current;
 static _Thread_local uint64_t thread_number;
@@ -294,12 +294,6 @@ static void judge_mapping(const struct subject *unmap)
                               .record);
 }
 
-uint64_t trace_command_enqueued(const struct command *command)
-{
-    unfinished_commands++;
-    return command->blocking ? now() : 0;
-}
-
 cl_int trace_command_starts(struct command *command, const struct attempt *attempt)
 {
     if (hashing && !attempt->may_block && command->action->run)
@@ -359,7 +353,6 @@ void trace_command_ends(struct command *command, cl_int status)
     }
     record.measured = record.start || note->ended;
     trace_log_append(&record.record);
-    unfinished_commands--;
 }
 
 void trace_wait(uint32_t call, uint64_t since)
@@ -370,6 +363,6 @@ void trace_wait(uint32_t call, uint64_t since)
     if (!thread_number)
         thread_number = (uint64_t)gettid();
     struct wait_record record = {
-        RECORD(RECORD_WAIT, wait_record), (uint16_t)call, !unfinished_commands, thread_number, since, end};
+        RECORD(RECORD_WAIT, wait_record), (uint16_t)call, queues_are_empty(), thread_number, since, end};
     trace_log_append(&record.record);
 }

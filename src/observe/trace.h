@@ -39,8 +39,6 @@ void trace_allocation_ends(struct allocation *allocation);
 
 /* Commands */
 
-/* Returns the time for trace_wait if the command is blocking, and otherwise 0. */
-uint64_t trace_command_enqueued(const struct command *command);
 /* With each attempt, just before the action, which then reports as this command's. It may switch the event's timing
  * on. With hashes it returns MUST_WAIT to an attempt that may not block. */
 cl_int trace_command_starts(struct command *command, const struct attempt *attempt);

@@ -140,7 +140,7 @@ cl_int command_enqueue(struct command *command, const struct request *request)
         return status;
     }
     object_hold(event); /* until it is finished */
-    uint64_t called = tracing ? trace_command_enqueued(command) : 0;
+    uint64_t called = tracing && request->blocking ? now() : 0;
     lane_submit_and_unlock(command);
     TELL_CHECKER(submitted(command));
 
