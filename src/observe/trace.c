@@ -21,6 +21,8 @@
 bool tracing;
 static bool hashing;
 static _Atomic uint64_t last_object, last_command;
+/* A device with a stream has had a command since the program last waited for all of them. */
+static atomic_bool round_is_open;
 /* Whose action this thread is running; NULL while it creates an object. */
 static _Thread_local struct command *current;
 static _Thread_local uint64_t thread_number;
@@ -325,6 +327,8 @@ void trace_command_issued(struct command *command, const struct attempt *attempt
         struct subject subject = subject_of(command);
         record_start(command, &subject);
     }
+    if (attempt->stream && !round_is_open)
+        round_is_open = true;
     if (!attempt->stream || (attempt->captured && !command->event.timed))
         note->ended = now();
     if (status == CL_SUCCESS && (maps || (note->is_copy && !note->bytes_moved))) {
@@ -358,11 +362,13 @@ void trace_command_ends(struct command *command, cl_int status)
 void trace_wait(uint32_t call, uint64_t since)
 {
     uint64_t end = now();
-    if (end - since < SHORTEST_WAIT)
+    bool drained = queues_are_empty();
+    /* The advice goes by rounds, so the wait that ends one counts however short it is. */
+    bool ends_round = drained && atomic_exchange(&round_is_open, false);
+    if (end - since < SHORTEST_WAIT && !ends_round)
         return;
     if (!thread_number)
         thread_number = (uint64_t)gettid();
-    struct wait_record record = {
-        RECORD(RECORD_WAIT, wait_record), (uint16_t)call, queues_are_empty(), thread_number, since, end};
+    struct wait_record record = {RECORD(RECORD_WAIT, wait_record), (uint16_t)call, drained, thread_number, since, end};
     trace_log_append(&record.record);
 }

@@ -68,6 +68,11 @@ SETTINGS_TEST_ON(ON_SEPARATE, finishing_each_round_counts_as_blocking)
     expect_twins("finishing", "blocking_calls", 7, 0);
 }
 
+SETTINGS_TEST_ON(ON_SEPARATE, a_wait_that_takes_no_time_still_ends_its_round)
+{
+    expect_twins("polling", "blocking_calls", 7, 0);
+}
+
 SETTINGS_TEST_ON(ON_ALL, transfers_that_are_needed_get_no_advice)
 {
     use_devices(device_kind);

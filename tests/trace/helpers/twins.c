@@ -1,6 +1,8 @@
 /* Programs that waste something, each with a twin that computes the same and does not. */
 #include "traced.h"
 
+#include <sched.h>
+
 enum { ROUNDS = 4 };
 
 static cl_mem new_buffer(void)
@@ -129,14 +131,20 @@ static void ponder(cl_mem buffer)
     launch(kernel, 1);
 }
 
-static void stream_by_turns(uint32_t *in[], uint32_t *out[], bool with_finish)
+enum waiting { BY_BLOCKING, BY_FINISHING, BY_POLLING_AND_FINISHING };
+
+static void stream_by_turns(uint32_t *in[], uint32_t *out[], enum waiting waiting)
 {
     cl_mem buffer = new_buffer();
     for (int i = 0; i < PIECES; i++) {
-        OK(clEnqueueWriteBuffer(queue, buffer, !with_finish, 0, SIZE, in[i], NO_EVENTS));
+        cl_event read;
+        OK(clEnqueueWriteBuffer(queue, buffer, waiting == BY_BLOCKING, 0, SIZE, in[i], NO_EVENTS));
         ponder(buffer);
-        OK(clEnqueueReadBuffer(queue, buffer, !with_finish, 0, SIZE, out[i], NO_EVENTS));
-        if (with_finish)
+        OK(clEnqueueReadBuffer(queue, buffer, waiting == BY_BLOCKING, 0, SIZE, out[i], 0, NULL, &read));
+        keep_event(read);
+        while (waiting == BY_POLLING_AND_FINISHING && status_of(read) > CL_COMPLETE)
+            sched_yield();
+        if (waiting != BY_BLOCKING)
             OK(clFinish(queue));
     }
 }
@@ -159,7 +167,7 @@ static void stream_overlapped(uint32_t *in[], uint32_t *out[])
     }
 }
 
-static void stream(unsigned corrected, bool with_finish)
+static void stream(unsigned corrected, enum waiting waiting)
 {
     uint32_t *in[PIECES], *out[PIECES];
     for (uint32_t i = 0; i < PIECES; i++) {
@@ -169,19 +177,24 @@ static void stream(unsigned corrected, bool with_finish)
     if (corrected)
         stream_overlapped(in, out);
     else
-        stream_by_turns(in, out, with_finish);
+        stream_by_turns(in, out, waiting);
     for (int i = 0; i < PIECES; i++)
         EXPECT_EQUAL(out[i][7], in[i][7] + 1);
 }
 
 static void blocking(unsigned corrected)
 {
-    stream(corrected, false);
+    stream(corrected, BY_BLOCKING);
 }
 
 static void finishing(unsigned corrected)
 {
-    stream(corrected, true);
+    stream(corrected, BY_FINISHING);
+}
+
+static void polling(unsigned corrected)
+{
+    stream(corrected, BY_POLLING_AND_FINISHING);
 }
 
 /* Each of these looks like one of the above, and has nothing to save. */
@@ -235,6 +248,7 @@ const struct program twins[] = {
     {"unchanged_map", unchanged_map},
     {"blocking", blocking},
     {"finishing", finishing},
+    {"polling", polling},
     {"lookalikes", lookalikes},
     {"all_faults", all_faults},
     {0},
