@@ -8,7 +8,7 @@
 #include <pthread.h>
 
 struct loop {
-    _Alignas(64) atomic_size_t next;
+    _Alignas(CACHE_LINE) atomic_size_t next;
     struct list link;
     void (*piece)(void *job, size_t index);
     void *job;

@@ -22,8 +22,8 @@ enum { MOST_UPLOADERS = 12, MOST_DOWNLOADERS = 8 };
 enum { FEWEST_TO_FILL_RING = 8 };
 
 struct slot {
-    _Alignas(64) atomic_size_t chunk; /* the one whose turn it is; setting it publishes `ready` */
-    struct fence ready;               /* the DMA that has to end before the host touches the slot */
+    _Alignas(CACHE_LINE) atomic_size_t chunk; /* the one whose turn it is; setting it publishes `ready` */
+    struct fence ready;                       /* the DMA that has to end before the host touches the slot */
     atomic_size_t pieces_done;
 };
 

@@ -86,7 +86,7 @@ SETTINGS_TEST_ON(ON_EMULATED, a_child_sees_the_write_that_ended_just_before_the_
     cl_mem buffer = make_buffer(0, sizeof written, NULL);
     for (uint8_t round = 1; round <= 40; round++) {
         memset(written, round, sizeof written);
-        OK(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, sizeof written, written, NO_EVENTS));
+        write_buffer(buffer, 0, sizeof written, written);
         if (in_child()) {
             read_buffer(buffer, 0, sizeof read, read);
             _exit(memcmp(read, written, sizeof read) != 0);

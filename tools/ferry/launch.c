@@ -126,14 +126,19 @@ int run_child(char *const *command)
     return status;
 }
 
+void end_by_signal(int number)
+{
+    fflush(NULL);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 int pass_on(int wait_status)
 {
     if (!WIFSIGNALED(wait_status))
         return WEXITSTATUS(wait_status);
     int number = WTERMSIG(wait_status);
-    fflush(NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0}); /* a core file of this process would replace the child's */
-    signal(number, SIG_DFL);
-    raise(number);
+    end_by_signal(number);
     return 128 + number;
 }

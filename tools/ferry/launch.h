@@ -26,5 +26,7 @@ int become(char *const *command);
 /* Runs the command to its end and returns the status from waitpid. A command that cannot start exits as `become`
  * says. Meanwhile signals that would end this process go to the child instead, so the caller always gets to report. */
 int run_child(char *const *command);
+/* Flushes the output, and takes the signal's default action. Returns if the signal is blocked. */
+void end_by_signal(int number);
 /* The exit status with which to end as that child did. If a signal ended the child, it ends this process now. */
 int pass_on(int wait_status);

@@ -137,13 +137,13 @@ static void stream_by_turns(uint32_t *in[], uint32_t *out[], enum waiting waitin
 {
     cl_mem buffer = new_buffer();
     for (int i = 0; i < PIECES; i++) {
-        cl_event read;
+        cl_event read, *polled = waiting == BY_POLLING_AND_FINISHING ? &read : NULL;
         OK(clEnqueueWriteBuffer(queue, buffer, waiting == BY_BLOCKING, 0, SIZE, in[i], NO_EVENTS));
         ponder(buffer);
-        OK(clEnqueueReadBuffer(queue, buffer, waiting == BY_BLOCKING, 0, SIZE, out[i], 0, NULL, &read));
-        keep_event(read);
-        while (waiting == BY_POLLING_AND_FINISHING && status_of(read) > CL_COMPLETE)
-            sched_yield();
+        OK(clEnqueueReadBuffer(queue, buffer, waiting == BY_BLOCKING, 0, SIZE, out[i], 0, NULL, polled));
+        if (polled)
+            for (keep_event(read); status_of(read) > CL_COMPLETE;)
+                sched_yield();
         if (waiting != BY_BLOCKING)
             OK(clFinish(queue));
     }

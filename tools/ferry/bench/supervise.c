@@ -37,11 +37,8 @@ void postpone_interruptions(void)
 
 void end_if_interrupted(void)
 {
-    if (!interruption)
-        return;
-    fflush(NULL);
-    signal(interruption, SIG_DFL);
-    raise(interruption);
+    if (interruption)
+        end_by_signal(interruption);
 }
 
 double seconds_now(void)
