@@ -15,7 +15,6 @@ struct target {
     enum { TARGET_HOST, TARGET_PTX } kind;
     enum architecture architecture;   /* TARGET_HOST only */
     uint32_t sm;                      /* compute capability, such as 90 */
-    uint32_t has_previews;            /* TARGET_PTX only: the code may be of kinds that have not run on a real GPU */
     uint32_t in_lockstep;             /* TARGET_PTX only: a warp may use local memory without barriers */
     uint32_t features[FEATURE_WORDS]; /* of the host's processor; they keep its code apart from others' in the cache */
 };

@@ -216,8 +216,7 @@ void generate_code(const struct target *target, const struct variant *variant, s
                                     /* A program with variables has one code, so nothing better can follow. */
                                     .tuned = !debugged && (variant_is_tuned(variant) || variable_bytes),
                                     .launches = NEW_ARRAY(struct launch, kernels.count),
-                                    .has_debug_info =
-                                        !checked && module_debugging() && (on_host || target->has_previews || listed)};
+                                    .has_debug_info = !checked && module_debugging()};
     if (!checked)
         forget_kept_variables();
     if (generation.has_debug_info)

@@ -7,8 +7,6 @@
 #include <CL/cl_ferry.h>
 
 #define DRIVER_NAME "Ferry"
-/* What OpenCL 3.1 requires is among the previews. The platform's version is the highest of any device. */
-#define OPENCL_MINOR(has_previews) ((has_previews) ? 1U : 0U)
 
 /* Limits that the queries report and the entry points enforce. */
 enum {

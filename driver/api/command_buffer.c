@@ -1,10 +1,8 @@
 /* Command buffers as objects. */
 #include "driver/api/command_buffer.h"
 
-cl_int describe_command_buffers(const struct device *device, cl_device_info name, struct query query)
+cl_int describe_command_buffers(cl_device_info name, struct query query)
 {
-    if (!device->has_previews)
-        return unknown_query(name);
     switch (name) {
         INFO(DEVICE_COMMAND_BUFFER_CAPABILITIES, cl_bitfield, RECORDS_PRINTF | ALLOWS_SIMULTANEOUS_USE);
         INFO(DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES, cl_command_queue_properties,
@@ -36,8 +34,6 @@ static cl_int create(cl_uint count, const cl_command_queue *queues, const cl_pro
 {
     REQUIRE(count == 1 && queues, CL_INVALID_VALUE, "a command buffer has exactly one queue");
     TRY(check_handle(*queues, KIND_QUEUE));
-    REQUIRE((*queues)->device->device->has_previews, CL_INVALID_OPERATION,
-            "the device has no command buffers; see FERRY_PREVIEW");
     struct properties properties;
     cl_bitfield flags = 0, asserts = 0;
     const struct bits_property rows[] = {{COMMAND_BUFFER_FLAGS, FLAG_SIMULTANEOUS_USE | FLAG_MUTABLE, &flags},

@@ -12,7 +12,7 @@ COMMAND_BUFFER_FUNCTIONS(DECLARE)
 
 #define ENTER_KHR(name) ENTER_AS("cl" #name "KHR")
 
-cl_int describe_command_buffers(const struct device *device, cl_device_info name, struct query query);
+cl_int describe_command_buffers(cl_device_info name, struct query query);
 
 /* Checks all that does not depend on the kind of command, and completes the request. */
 cl_int check_recording(struct request *request, cl_command_queue queue, cl_uint wait_count, const cl_uint *waits);

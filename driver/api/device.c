@@ -71,13 +71,11 @@ static const struct constant {
 
 static cl_uint most_sub_groups(const struct device *device)
 {
-    return device->has_previews ? (cl_uint)(device->max_group[0] >> __builtin_ctz(device->sub_group_sizes)) : 0;
+    return (cl_uint)(device->max_group[0] >> __builtin_ctz(device->sub_group_sizes));
 }
 
 static cl_int answer_sub_group_sizes(struct query query, const struct device *device)
 {
-    if (!device->has_previews)
-        return unknown_query(CL_DEVICE_SUB_GROUP_SIZES_INTEL);
     size_t sizes[MAX_SUB_GROUP_SIZE], count = 0;
     for (size_t size = 1; size <= MAX_SUB_GROUP_SIZE; size *= 2)
         if (size & device->sub_group_sizes)
@@ -85,8 +83,7 @@ static cl_int answer_sub_group_sizes(struct query query, const struct device *de
     return answer(query, sizes, count * sizeof *sizes);
 }
 
-/* The queries of extensions that only a device with `has_previews` offers. */
-static cl_int describe_previews(const struct device *device, cl_device_info name, struct query query)
+static cl_int describe_language_extensions(const struct device *device, cl_device_info name, struct query query)
 {
     cl_bool fast = device->has_dot_products;
     switch (name) {
@@ -111,7 +108,7 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
     switch (name) {
         INFO(CL_DEVICE_TYPE, cl_device_type, device->type);
         INFO(CL_DEVICE_PLATFORM, cl_platform_id, platform_handle());
-        INFO(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, OPENCL_MINOR(device->has_previews), 0));
+        INFO(CL_DEVICE_NUMERIC_VERSION, cl_version, CL_MAKE_VERSION(3, 1, 0));
         INFO(CL_DEVICE_AVAILABLE, cl_bool, !device->node->lost);
         INFO_STRING(CL_DEVICE_NAME, device->name);
         INFO_STRING(CL_DEVICE_KIND_FERRY, device_kind_names[device->kind]);
@@ -126,7 +123,7 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
         INFO(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, device->max_group[0], device->max_group[1], device->max_group[2]);
         INFO(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, device->group_multiple);
         INFO(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, most_sub_groups(device));
-        INFO(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, device->has_previews);
+        INFO(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_TRUE);
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint, lanes_of(device, 1));
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint, lanes_of(device, 2));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:
@@ -135,10 +132,9 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint, lanes_of(device, 8));
         INFO(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config, FP_ALL | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
         INFO(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, FP_ALL);
-        INFO(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, device->has_previews ? FP_ALL : 0);
-        INFO(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint, device->has_previews ? device->half_packing : 0);
-        INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint,
-             device->has_previews ? device->half_packing * lanes_of(device, 4) : 0);
+        INFO(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, FP_ALL);
+        INFO(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint, device->half_packing);
+        INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, device->half_packing * lanes_of(device, 4));
         INFO(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, cl_bitfield, ORDERS | SCOPES);
         INFO(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, cl_bitfield, ORDERS | SCOPES | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM);
         INFO(CL_DEVICE_EXECUTION_CAPABILITIES, cl_bitfield, CL_EXEC_KERNEL);
@@ -178,7 +174,7 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
     case CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR:
     case CL_DEVICE_SPIRV_EXTENSIONS_KHR:
     case CL_DEVICE_SPIRV_CAPABILITIES_KHR:
-        return answer_about_spirv(query, device, name);
+        return answer_about_spirv(query, name);
 
         /* Absent features. */
         INFO_STRING(CL_DEVICE_BUILT_IN_KERNELS, "");
@@ -209,16 +205,16 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
     case DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES:
     case DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES:
     case DEVICE_MUTABLE_DISPATCH_CAPABILITIES:
-        return describe_command_buffers(device, name, query);
+        return describe_command_buffers(name, query);
     case CL_DEVICE_EXTENSIONS:
     case CL_DEVICE_EXTENSIONS_WITH_VERSION:
         return answer_extensions(query, device, name == CL_DEVICE_EXTENSIONS_WITH_VERSION);
     case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
-        return answer_features(query, LANGUAGE_VERSION, device->has_previews);
+        return answer_features(query, LANGUAGE_VERSION);
     case CL_DEVICE_OPENCL_C_FEATURES:
-        return answer_features(query, LANGUAGE_FEATURE, device->has_previews);
+        return answer_features(query, LANGUAGE_FEATURE);
     default:
-        return device->has_previews ? describe_previews(device, name, query) : unknown_query(name);
+        return describe_language_extensions(device, name, query);
     }
 }
 

@@ -49,10 +49,10 @@ static cl_int answer_driver_version(struct query query, const struct device *dev
     return answer_text(query, &version);
 }
 
-static cl_int answer_version(struct query query, bool previews, const char *rest)
+static cl_int answer_version(struct query query, const char *rest)
 {
     char version[96];
-    snprintf(version, sizeof version, "OpenCL 3.%u %s", OPENCL_MINOR(previews), rest);
+    snprintf(version, sizeof version, "OpenCL 3.1 %s", rest);
     return answer_string(query, version);
 }
 
@@ -62,11 +62,11 @@ cl_int answer_platform_identity(struct query query, cl_platform_info name)
     if (name == CL_PLATFORM_NAME || name == CL_PLATFORM_VENDOR)
         return answer_string(query, !gpu ? DRIVER_NAME : name == CL_PLATFORM_NAME ? "NVIDIA CUDA" : NVIDIA_VENDOR);
     if (!gpu)
-        return answer_version(query, true, OWN_VERSION);
+        return answer_version(query, OWN_VERSION);
     char rest[64];
     unsigned cuda_version = gpu->nvidia.cuda_version;
     snprintf(rest, sizeof rest, "CUDA %u.%u.0 " OWN_VERSION, cuda_version / 1000, cuda_version % 1000 / 10);
-    return answer_version(query, true, rest);
+    return answer_version(query, rest);
 }
 
 static cl_int answer_as_nvidia(struct query query, const struct device *device, cl_device_info name)
@@ -94,7 +94,7 @@ static cl_int answer_as_nvidia(struct query query, const struct device *device, 
 cl_int answer_device_identity(struct query query, const struct device *device, cl_device_info name)
 {
     if (name == CL_DEVICE_VERSION)
-        return answer_version(query, device->has_previews, device->nvidia.is_assumed ? "CUDA" : OWN_VERSION);
+        return answer_version(query, device->nvidia.is_assumed ? "CUDA" : OWN_VERSION);
     if (name == CL_DRIVER_VERSION)
         return answer_driver_version(query, device);
     if (device->nvidia.is_assumed)

@@ -114,20 +114,12 @@ static cl_int set_handle(cl_kernel kernel, cl_uint index, const void *value)
     return CL_SUCCESS;
 }
 
-/* OpenCL 3.1 allows them. */
-static bool takes_empty_locals(const struct device *device)
-{
-    return device->has_previews;
-}
-
 cl_int set_kernel_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value)
 {
     TRY(check_argument(kernel, index));
     const struct arg_info *arg = &kernel->info->args[index];
     if (arg->kind == ARG_LOCAL) {
         REQUIRE(!value, CL_INVALID_ARG_VALUE, "%s is in local memory, so it takes a size and no value", arg->name);
-        REQUIRE(size || context_any(kernel->object.context, takes_empty_locals), CL_INVALID_ARG_SIZE,
-                "%s is in local memory, so it needs a size", arg->name);
         kernel_set_argument(kernel, index, (struct argument){.local_bytes = size});
         return CL_SUCCESS;
     }
@@ -222,7 +214,7 @@ static cl_int allow_indirect(cl_kernel kernel, enum block_kind kind, size_t size
 {
     bool wanted = false;
     REQUIRE(context_any(kernel->object.context, kind == BLOCK_DEVICE ? device_has_pointers : has_host_usm),
-            CL_INVALID_OPERATION, "no device of the context has this kind of allocation; see FERRY_PREVIEW");
+            CL_INVALID_OPERATION, "no device of the context has this kind of allocation");
     TRY(read_switch(size, value, &wanted));
     kernel->indirect = (kernel->indirect & ~(1U << kind)) | (unsigned)wanted << kind;
     return CL_SUCCESS;
@@ -340,7 +332,6 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
         INFO(CL_KERNEL_LOCAL_MEM_SIZE, cl_ulong, info->local_bytes + kernel_place_locals(kernel, NULL));
         INFO(CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, on->executable->device->group_multiple);
     case CL_KERNEL_SPILL_MEM_SIZE_INTEL: /* a GPU's driver counts spills among the private memory */
-        return on->executable->device->has_previews ? answer_private_bytes(query, on) : unknown_query(name);
     case CL_KERNEL_PRIVATE_MEM_SIZE:
         return answer_private_bytes(query, on);
     default:

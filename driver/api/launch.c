@@ -117,7 +117,6 @@ cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kerne
     ENTER();
     TRY(check_handle(queue, KIND_QUEUE));
     const struct device *device = queue->device->device;
-    REQUIRE(device->has_previews, CL_INVALID_OPERATION, "the device suggests no sizes; see FERRY_PREVIEW");
     const struct kernel_on_device *on;
     struct ndrange range;
     TRY(check_kernel(queue, kernel, &on, NULL));

@@ -4,31 +4,28 @@
 
 #include <string.h>
 
-cl_int answer_features(struct query query, unsigned kinds, bool previews)
+cl_int answer_features(struct query query, unsigned kinds)
 {
     struct features features;
-    features_list(kinds, previews, &features);
+    features_list(kinds, &features);
     return answer(query, features.list, features.count * sizeof *features.list);
 }
 
 /* Takes nothing from the heap: a loader drops a platform that fails to answer. */
 cl_int answer_extensions(struct query query, const struct device *device, bool versions)
 {
-    bool previews = device ? device->has_previews : all_have_previews();
     unsigned kinds = API_EXTENSION | LANGUAGE_EXTENSION;
+    /* DPC++ gives its kernels indirect access only if the platform lists USM. */
     if (!device || device_has_pointers(device))
         kinds |= POINTER_EXTENSION;
-    /* DPC++ gives its kernels indirect access only if the platform lists USM, so one device is reason enough. */
-    if (device ? device_has_pointers(device) : some_have_previews())
-        kinds |= USM_EXTENSION;
     if (device && device->card.exists)
         kinds |= BUS_EXTENSION;
     if (device && device->nvidia.is_assumed)
         kinds |= NVIDIA_EXTENSION;
     if (versions)
-        return answer_features(query, kinds, previews);
+        return answer_features(query, kinds);
     struct features features;
-    features_list(kinds, previews, &features);
+    features_list(kinds, &features);
     char names[MAX_FEATURES * CL_NAME_VERSION_MAX_NAME_SIZE] = "", *end = names;
     for (size_t i = 0; i < features.count; i++)
         end = stpcpy(stpcpy(end, i ? " " : ""), features.list[i].name);

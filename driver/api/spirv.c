@@ -3,14 +3,6 @@
 #include "common/spirv.h"
 #include "driver/program/program.h"
 
-static cl_int check_takes_spirv(cl_context context)
-{
-    for (cl_uint i = 0; i < context->device_count; i++)
-        if (context->devices[i]->device->has_previews)
-            return CL_SUCCESS;
-    return FAIL(CL_INVALID_OPERATION, "no device of the context takes SPIR-V; see FERRY_PREVIEW");
-}
-
 static cl_int check_frame(const void *il, size_t size)
 {
     struct text fault = {0};
@@ -24,7 +16,6 @@ static cl_int check_frame(const void *il, size_t size)
 static cl_int create(cl_context context, const void *il, size_t size, cl_program *program)
 {
     TRY(check_handle(context, KIND_CONTEXT));
-    TRY(check_takes_spirv(context));
     REQUIRE(il && size, CL_INVALID_VALUE, "the module is NULL or empty");
     TRY(check_frame(il, size));
     struct text spirv = {0};
@@ -51,7 +42,6 @@ cl_int clSetProgramSpecializationConstant(cl_program program, cl_uint id, size_t
 {
     ENTER();
     TRY(check_handle(program, KIND_PROGRAM));
-    TRY(check_takes_spirv(program->object.context));
     REQUIRE(program->origin == FROM_SPIRV, CL_INVALID_PROGRAM, "the program was not made from SPIR-V");
     REQUIRE(value, CL_INVALID_VALUE, "the value is NULL");
     return program_specialize(program, id, value, size);
@@ -113,25 +103,22 @@ static const char *const extensions[] = {
     "SPV_KHR_uniform_group_instructions",
 };
 
-static cl_int answer_versions(struct query query, unsigned count, bool as_text)
+static cl_int answer_versions(struct query query, bool as_text)
 {
     cl_name_version versions[SPIRV_LAST_MINOR_VERSION + 1];
     struct text names = {0};
-    for (unsigned minor = 0; minor < count; minor++) {
+    for (unsigned minor = 0; minor < COUNT_OF(versions); minor++) {
         versions[minor] = (cl_name_version){CL_MAKE_VERSION(1, minor, 0), "SPIR-V"};
         if (as_text)
             text_printf(&names, "%sSPIR-V_1.%u", minor ? " " : "", minor);
     }
-    return as_text ? answer_text(query, &names) : answer(query, versions, count * sizeof *versions);
+    return as_text ? answer_text(query, &names) : answer(query, versions, sizeof versions);
 }
 
-cl_int answer_about_spirv(struct query query, const struct device *device, cl_device_info name)
+cl_int answer_about_spirv(struct query query, cl_device_info name)
 {
     if (name == CL_DEVICE_IL_VERSION || name == CL_DEVICE_ILS_WITH_VERSION)
-        return answer_versions(query, device->has_previews ? SPIRV_LAST_MINOR_VERSION + 1 : 0,
-                               name == CL_DEVICE_IL_VERSION);
-    if (!device->has_previews)
-        return unknown_query(name);
+        return answer_versions(query, name == CL_DEVICE_IL_VERSION);
     if (name == CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR)
         return answer(query, &(const char *){"OpenCL.std"}, sizeof(const char *));
     return name == CL_DEVICE_SPIRV_EXTENSIONS_KHR ? answer(query, extensions, sizeof extensions)

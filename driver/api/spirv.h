@@ -1,4 +1,4 @@
-/* SPIR-V: cl_khr_il_program and cl_khr_spirv_queries. Only devices with `has_previews` take it. */
+/* SPIR-V: cl_khr_il_program and cl_khr_spirv_queries. */
 #pragma once
 
 #include "driver/api/api.h"
@@ -12,4 +12,4 @@
 #endif
 
 /* For those three, CL_DEVICE_IL_VERSION and CL_DEVICE_ILS_WITH_VERSION. */
-cl_int answer_about_spirv(struct query query, const struct device *device, cl_device_info name);
+cl_int answer_about_spirv(struct query query, cl_device_info name);

@@ -33,7 +33,6 @@ cl_int clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_
     const struct kernel_on_device *on;
     TRY(check_kernel_device(kernel, device, &on));
     const struct device *facts = on->executable->device;
-    REQUIRE(facts->has_previews, CL_INVALID_OPERATION, "the device has sub-groups only under FERRY_PREVIEW=1");
     size_t required = kernel_info_on(on)->required_sub_group_size, width = required ? required : facts->sub_group_size;
     size_t count = 0;
     if (name == CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE || name == CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE)

@@ -8,7 +8,7 @@
 cl_int check_has_pointers(cl_context context)
 {
     REQUIRE(context_any(context, device_has_pointers), CL_INVALID_OPERATION,
-            "no device of the context has USM or device addresses; see FERRY_PREVIEW");
+            "no device of the context has USM or device addresses");
     return CL_SUCCESS;
 }
 
@@ -66,7 +66,7 @@ static cl_int allocate(cl_context context, enum block_kind kind, cl_device_id de
         TRY(check_context_device(context, device));
     struct block_type type = {kind, kind == BLOCK_DEVICE ? device->device->node : NULL, .device = device};
     size_t largest = largest_allocation(context, &type);
-    REQUIRE(largest != SIZE_MAX, CL_INVALID_OPERATION, "no device has this kind of allocation; see FERRY_PREVIEW");
+    REQUIRE(largest != SIZE_MAX, CL_INVALID_OPERATION, "no device has this kind of allocation");
     TRY(read_flags(properties, &type));
     REQUIRE(size && size <= largest, CL_INVALID_BUFFER_SIZE, "an allocation must have from 1 to %zu bytes, not %zu",
             largest, size);
@@ -166,8 +166,7 @@ cl_int clGetMemAllocInfoINTEL(cl_context context, const void *pointer, cl_mem_in
 static cl_int check_usm_request(const struct request *request)
 {
     TRY(check_request(request));
-    REQUIRE(device_has_pointers(request->queue->device->device), CL_INVALID_OPERATION,
-            "the device has no USM; see FERRY_PREVIEW");
+    REQUIRE(device_has_pointers(request->queue->device->device), CL_INVALID_OPERATION, "the device has no USM");
     return CL_SUCCESS;
 }
 

@@ -38,7 +38,7 @@ static cl_int answer_device_uuid(struct query query, const struct device *device
 cl_int answer_which_device(struct query query, const struct device *device, cl_device_info name)
 {
     const struct card *card = &device->card;
-    if (!device->has_previews || (name == CL_DEVICE_PCI_BUS_INFO_KHR && !card->exists))
+    if (name == CL_DEVICE_PCI_BUS_INFO_KHR && !card->exists)
         return unknown_query(name);
     switch (name) {
     case CL_DEVICE_UUID_KHR:

@@ -71,7 +71,6 @@ static const struct setting {
     {"FERRY_THREADS", parse_count, FIELD(threads), "a whole number from 1 up"},
     {"FERRY_FOOTPRINTS", parse_switch, FIELD(footprints), EXPECTED_SWITCH},
     {"FERRY_LOG", parse_switch, FIELD(log), EXPECTED_SWITCH},
-    {"FERRY_PREVIEW", parse_switch, FIELD(preview), EXPECTED_SWITCH},
     {"FERRY_IDENTITY", parse_identity, FIELD(nvidia_identity), "ferry or nvidia"},
     {"FERRY_CACHE_DIR", parse_path, FIELD(cache_directory), "a shorter path"},
     {"FERRY_CACHE_LIMIT", parse_size, FIELD(cache_limit), "a size such as 256M or 1.5 GiB"},

@@ -33,7 +33,6 @@ struct settings {
     bool log;
     bool footprints;
     bool perf_map;
-    bool preview;                   /* `cuda` offers what has not yet run on a real GPU */
     bool nvidia_identity;           /* `cuda` answers as NVIDIA's driver does */
     char cache_directory[PATH_MAX]; /* empty: the XDG default */
     size_t cache_limit;

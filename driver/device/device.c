@@ -56,23 +56,3 @@ struct node *pinning_node(void)
             best = all.nodes[i];
     return best;
 }
-
-static size_t entries_without_previews(void)
-{
-    if (settings()->preview || DEMANDED(DEMAND_CHECKED_CODE)) /* then there is no `cuda` */
-        return 0;
-    size_t count = 0;
-    for (size_t i = 0; i < settings()->devices.count; i++)
-        count += settings()->devices.kinds[i] == DEVICE_CUDA;
-    return count;
-}
-
-bool all_have_previews(void)
-{
-    return !entries_without_previews();
-}
-
-bool some_have_previews(void)
-{
-    return entries_without_previews() < settings()->devices.count;
-}

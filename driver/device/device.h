@@ -147,9 +147,8 @@ struct device {
     struct card {
         bool exists;
         unsigned domain, bus, slot; /* on PCI */
-        unsigned char uuid[16];     /* only with previews */
+        unsigned char uuid[16];
     } card;
-    bool has_previews; /* it offers what docs/settings.md lists under FERRY_PREVIEW */
     /* Under FERRY_IDENTITY=nvidia, what it needs to answer as NVIDIA's driver does. */
     struct nvidia_identity {
         bool is_assumed, has_watchdog;
@@ -185,7 +184,7 @@ static inline size_t device_argument_bytes(const struct device *device)
 /* Whether it offers USM and buffers with device addresses, which both need addresses that stay. */
 static inline bool device_has_pointers(const struct device *device)
 {
-    return device->has_previews && device->svm;
+    return device->svm;
 }
 
 /* At most so many work-items run at once. */
@@ -206,10 +205,6 @@ extern struct node host_node;
 
 /* What FERRY_DEVICES asks for and the machine has, found at the first call. */
 const struct hardware *hardware(void);
-/* Whether every device that may be found has `has_previews`, and whether any has. These find none, so a loader that
- * asks does not start CUDA. */
-bool all_have_previews(void);
-bool some_have_previews(void);
 /* The node with which to pin memory and reserve addresses for all, now. It may not be open yet. NULL if no device has a
  * memory of its own. */
 struct node *pinning_node(void);

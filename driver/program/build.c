@@ -20,7 +20,7 @@ struct build {
 static void put_arguments(const struct build *build, struct text *request)
 {
     struct text arguments = {0};
-    language_arguments(build->options.standard, !build->source->without_previews, &arguments);
+    language_arguments(build->options.standard, &arguments);
     if (build->source->as_nvidia)
         language_nvidia_arguments(build->options.standard, &arguments);
     text_append(&arguments, build->options.arguments.data, build->options.arguments.size);
@@ -42,7 +42,7 @@ static void put_source(const struct build *build, const struct source *source, s
     if (source->as_nvidia)
         language_nvidia_prelude(&clean);
     if (source == build->source)
-        language_prelude(build->options.standard, !source->without_previews, &clean);
+        language_prelude(build->options.standard, &clean);
     else
         wire_put_string(request, source->name);
     if (source == build->source && source->name)
@@ -123,17 +123,6 @@ static cl_int fetch_or_compile(const struct build *build, struct module **module
     return status;
 }
 
-static bool take_options(struct build *build, const char *options)
-{
-    if (!options_parse(options, FOR_COMPILING, &build->options, build->log))
-        return false;
-    bool offered = !build->options.standard->is_preview || !build->source->without_previews;
-    if (!offered)
-        text_printf(build->log, "error: this device offers -cl-std=%s only under FERRY_PREVIEW=1\n",
-                    build->options.standard->name);
-    return offered;
-}
-
 static cl_int run_build(struct build *build, const char *options, struct module **module)
 {
     size_t size = build->source->size;
@@ -141,7 +130,7 @@ static cl_int run_build(struct build *build, const char *options, struct module 
         size += build->headers[i].size;
 
     cl_int status = build->failure;
-    if (!take_options(build, options))
+    if (!options_parse(options, FOR_COMPILING, &build->options, build->log))
         status = options_failed(&build->options) ? CL_OUT_OF_HOST_MEMORY : build->bad_options;
     else if (size > MAX_SOURCE_SIZE)
         text_printf(build->log, "error: the source has %zu bytes, and the limit is %zu MiB\n", size,

@@ -26,8 +26,7 @@ struct source {
     const char *name; /* a header's name in #include; for the program itself NULL, or a name for messages */
     const char *text;
     size_t size;
-    bool without_previews; /* of the program itself: it is for a device that lacks `has_previews` */
-    bool as_nvidia;        /* likewise: for one that answers as NVIDIA's */
+    bool as_nvidia; /* of the program itself: it is for a device that answers as NVIDIA's */
 };
 
 /* These four return CL_SUCCESS, CL_OUT_OF_HOST_MEMORY or the code of the OpenCL call that they serve: for bad options,

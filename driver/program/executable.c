@@ -154,15 +154,11 @@ static cl_int check_sub_groups(const struct device *device, const struct module 
     for (const struct kernel_info *kernel = module->kernels; kernel < module->kernels + module->kernel_count;
          kernel++) {
         uint32_t size = kernel->required_sub_group_size;
-        if (!device->has_previews && kernel->uses_sub_groups)
-            text_printf(log, "error: kernel '%s' uses sub-groups, which this device has only under FERRY_PREVIEW=1\n",
-                        kernel->name);
-        else if (device->has_previews && size && !(is_power_of_two(size) && size & device->sub_group_sizes))
+        if (size && !(is_power_of_two(size) && size & device->sub_group_sizes)) {
             text_printf(log, "error: kernel '%s' requires sub-groups of %u, which this device does not have\n",
                         kernel->name, size);
-        else
-            continue;
-        return FAIL(CL_BUILD_PROGRAM_FAILURE, "the device lacks the sub-groups of kernel '%s'", kernel->name);
+            return FAIL(CL_BUILD_PROGRAM_FAILURE, "the device lacks the sub-groups of kernel '%s'", kernel->name);
+        }
     }
     return CL_SUCCESS;
 }

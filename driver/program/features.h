@@ -17,7 +17,6 @@ enum feature_kind {
     POINTER_EXTENSION = 256,
     BUS_EXTENSION = 512,
     NVIDIA_EXTENSION = 1024, /* of a device that answers as NVIDIA's */
-    USM_EXTENSION = 2048,    /* whoever asks for this kind has seen to the previews */
 };
 
 struct features {
@@ -25,5 +24,5 @@ struct features {
     cl_name_version list[MAX_FEATURES];
 };
 
-/* Those of any of the kinds, for a device with or without `has_previews`. Takes nothing from the heap. */
-void features_list(unsigned kinds, bool previews, struct features *features);
+/* Those of any of the kinds. Takes nothing from the heap. */
+void features_list(unsigned kinds, struct features *features);

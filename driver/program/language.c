@@ -42,24 +42,24 @@ static bool has_macro(const char *name, unsigned version)
     return !strstr(name, "__opencl_c_") && strcmp(name, "cl_ext_float_atomics") != 0;
 }
 
-void language_arguments(const struct standard *standard, bool previews, struct text *arguments)
+void language_arguments(const struct standard *standard, struct text *arguments)
 {
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         words_add(arguments, fixed_arguments[i]);
-    words_add(arguments, previews ? "-D__OPENCL_VERSION__=310" : "-D__OPENCL_VERSION__=300");
+    words_add(arguments, "-D__OPENCL_VERSION__=310");
     if (DEMANDED(DEMAND_CHECKED_CODE)) {
         words_add(arguments, "-default-function-attr");
         words_add(arguments, CHECK_ATTRIBUTE);
     }
     text_printf(arguments, "-cl-std=%s%c-cl-ext=-all", standard->for_clang, '\0');
     struct features features;
-    features_list(LANGUAGE_EXTENSION | LANGUAGE_FEATURE, previews, &features);
+    features_list(LANGUAGE_EXTENSION | LANGUAGE_FEATURE, &features);
     for (size_t i = 0; i < features.count; i++)
         text_printf(arguments, ",+%s", features.list[i].name);
     words_add(arguments, "");
 
     /* It has the functions of cl_khr_subgroups in OpenCL C 1.x too, but warns of the directive. */
-    if (previews && standard->version < 200)
+    if (standard->version < 200)
         words_add(arguments, "-Wno-error=ignored-pragmas");
 
     /* Clang has no switch for many of them, and goes by their macros. */
@@ -68,7 +68,7 @@ void language_arguments(const struct standard *standard, bool previews, struct t
             text_printf(arguments, "-D%s=1%c", features.list[i].name, '\0');
 }
 
-void language_prelude(const struct standard *standard, bool previews, struct text *source)
+void language_prelude(const struct standard *standard, struct text *source)
 {
     /* For OpenCL C 2.0, clang's header turns every feature on. */
     if (standard->version == 200)
@@ -78,7 +78,7 @@ void language_prelude(const struct standard *standard, bool previews, struct tex
         text_printf(source, "#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ 310\n");
     /* Without this, it warns of a program's directive for an extension that it has no switch for. */
     struct features extensions;
-    features_list(LANGUAGE_EXTENSION, previews, &extensions);
+    features_list(LANGUAGE_EXTENSION, &extensions);
     for (const cl_name_version *row = extensions.list; row < extensions.list + extensions.count; row++)
         text_printf(source, "#ifdef %s\n#pragma OPENCL EXTENSION %s : begin\n#endif\n", row->name, row->name);
     /* It lets a program that forgets this use vectors of halves, but not a single one. */
@@ -101,7 +101,7 @@ void language_nvidia_arguments(const struct standard *standard, struct text *arg
 void language_nvidia_prelude(struct text *source)
 {
     struct features extensions;
-    features_list(NVIDIA_EXTENSION, false, &extensions);
+    features_list(NVIDIA_EXTENSION, &extensions);
     for (const cl_name_version *row = extensions.list; row < extensions.list + extensions.count; row++)
         text_printf(source, "#define %s 1\n#pragma OPENCL EXTENSION %s : begin\n", row->name, row->name);
 }

@@ -33,7 +33,7 @@ static struct module *build(const struct listing_request *request, struct text *
     if (is_spirv(request))
         return build_spirv(request, log);
     struct module *module = NULL;
-    struct source source = {request->path, request->program, request->size, request->target.sm && !settings()->preview,
+    struct source source = {request->path, request->program, request->size,
                             request->target.sm && settings()->nvidia_identity};
     module_build(&source, request->options, &module, log);
     return module;
@@ -99,7 +99,6 @@ static struct code *generate(const struct listing_request *request, const struct
 {
     struct code *code = NULL;
     struct target target = request->target;
-    target.has_previews = target.sm && settings()->preview;
     target.in_lockstep = target.sm && settings()->nvidia_identity;
     struct variant variant = choose_variant(request, module);
     if ((!request->kernel || choose_kernel(module, request->kernel, &variant.kernel, log)) &&

@@ -55,9 +55,9 @@ static const struct hint {
 
 /* The default comes first. */
 static const struct standard standards[] = {
-    {"CL1.2", "CL1.2", 120, false},   {"CL1.0", "CL1.0", 100, false},      {"CL1.1", "CL1.1", 110, false},
-    {"CL2.0", "CL2.0", 200, false},   {"CL3.0", "CL3.0", 300, false},      {"CL3.1", "CL3.0", 310, true},
-    {"CLC++", "CLC++1.0", 200, true}, {"CLC++1.0", "CLC++1.0", 200, true}, {"CLC++2021", "CLC++2021", 300, true},
+    {"CL1.2", "CL1.2", 120},    {"CL1.0", "CL1.0", 100},       {"CL1.1", "CL1.1", 110},
+    {"CL2.0", "CL2.0", 200},    {"CL3.0", "CL3.0", 300},       {"CL3.1", "CL3.0", 310},
+    {"CLC++", "CLC++1.0", 200}, {"CLC++1.0", "CLC++1.0", 200}, {"CLC++2021", "CLC++2021", 300},
 };
 
 void words_add(struct text *words, const char *word)

@@ -9,7 +9,6 @@ enum options_use { FOR_COMPILING = 1, FOR_LINKING = 2 };
 struct standard {
     const char *name, *for_clang;
     unsigned version; /* of OpenCL C, or of the one that a version of C++ for OpenCL builds on */
-    bool is_preview;
 };
 
 struct options {

@@ -117,24 +117,12 @@ static cl_int make_one(cl_program program, struct build *build, const struct rec
     return status;
 }
 
-/* The builds whose failure is the call's. DPC++ builds for every device of the platform, whichever it means to use, so
- * one that takes no SPIR-V fails by itself if another does take it. */
-static build_set decisive_builds(cl_program program, build_set which)
-{
-    build_set takers = 0;
-    for (cl_uint i = 0; program->origin == FROM_SPIRV && i < program->build_count; i++)
-        takers |= (build_set)program->builds[i].device->device->has_previews << i;
-    return which & takers ? which & takers : which;
-}
-
 static cl_int make_all(cl_program program, build_set which, const struct recipe *recipe)
 {
     TRY(claim(program, which));
     struct failure first = {0};
-    build_set decisive = decisive_builds(program, which);
     for (cl_uint i = 0; i < program->build_count; i++)
-        if (which & 1U << i && make_one(program, &program->builds[i], recipe) != CL_SUCCESS && decisive & 1U << i &&
-            !first.code)
+        if (which & 1U << i && make_one(program, &program->builds[i], recipe) != CL_SUCCESS && !first.code)
             first = *failure_pending();
     *failure_pending() = first;
     return first.code;
@@ -144,7 +132,6 @@ static struct source source_of(cl_program program, const struct build *build)
 {
     return (struct source){.text = text_string(&program->source),
                            .size = program->source.size,
-                           .without_previews = !build->device->device->has_previews,
                            .as_nvidia = build->device->device->nvidia.is_assumed};
 }
 
@@ -164,10 +151,7 @@ cl_int program_specialize(cl_program program, cl_uint id, const void *value, siz
 static cl_int make_from_spirv(const struct recipe *recipe, cl_program program, const struct build *build,
                               struct module **module, struct text *log)
 {
-    if (!build->device->device->has_previews) {
-        text_printf(log, "error: this device takes SPIR-V only under FERRY_PREVIEW=1\n");
-        return recipe->failure;
-    }
+    (void)build;
     struct text spirv = {0};
     mutex_lock(&program->lock);
     const struct text *current = program->specialized.size ? &program->specialized : &program->spirv;

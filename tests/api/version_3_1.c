@@ -83,34 +83,20 @@ DEVICE_TEST_ON(ON_CPU, headers_and_objects_of_another_context_are_refused)
     OK(clReleaseProgram(own) | clReleaseProgram(foreign) | clReleaseContext(other));
 }
 
-static void expect_version(cl_device_id of, unsigned minor)
+DEVICE_TEST(the_host_and_the_kernel_both_see_version_3_1)
 {
-    char text[4096];
+    char text[256];
     cl_version version;
-    OK(clGetDeviceInfo(of, CL_DEVICE_NUMERIC_VERSION, sizeof version, &version, NULL));
-    EXPECT_EQUAL(version, CL_MAKE_VERSION(3, minor, 0));
-    OK(clGetDeviceInfo(of, CL_DEVICE_VERSION, sizeof text, text, NULL));
-    EXPECT_CONTAINS(text, formatted("OpenCL 3.%u ", minor));
-    OK(clGetDeviceInfo(of, CL_DEVICE_EXTENSIONS, sizeof text, text, NULL));
-    EXPECT_EQUAL(strstr(text, "cl_khr_subgroups") != NULL, minor);
-    EXPECT_EQUAL(strstr(text, "cl_khr_fp16") != NULL, minor);
-}
+    OK(clGetDeviceInfo(device, CL_DEVICE_NUMERIC_VERSION, sizeof version, &version, NULL));
+    EXPECT_EQUAL(version, CL_MAKE_VERSION(3, 1, 0));
+    OK(clGetDeviceInfo(device, CL_DEVICE_VERSION, sizeof text, text, NULL));
+    EXPECT_CONTAINS(text, "OpenCL 3.1 ");
 
-TEST(without_previews_a_gpu_stays_at_3_0_beside_a_cpu_at_3_1)
-{
-    setenv("FERRY_PREVIEW", "0", 1);
-    use_stand_in("");
-    open_devices("cuda,cpu");
-    expect_version(devices[0], 0);
-    expect_version(devices[1], 1);
-    cl_mem result = make_buffer(0, sizeof(cl_int), NULL);
-    cl_kernel kernel = make_kernel("", "kernel void k(global int *o) { *o = __OPENCL_VERSION__;\n"
-                                       "#ifdef cl_khr_fp16\n*o += 1;\n#endif\n}");
+    cl_int seen;
+    cl_mem result = make_buffer(0, sizeof seen, NULL);
+    cl_kernel kernel = make_kernel("", "kernel void k(global int *o) { *o = __OPENCL_VERSION__; }");
     set_buffer(kernel, 0, result);
-    for (cl_int i = 0, got; i < 2; i++) {
-        queue = queues[i];
-        launch(kernel, 1);
-        read_buffer(result, 0, sizeof got, &got);
-        EXPECT_EQUAL(got, i ? 311 : 300);
-    }
+    launch(kernel, 1);
+    read_buffer(result, 0, sizeof seen, &seen);
+    EXPECT_EQUAL(seen, 310);
 }

@@ -24,7 +24,7 @@ static char *declarations(void)
     struct text switches = {0}, macros = {0};
     text_printf(&switches, "-cl-ext=-all");
     struct features features;
-    features_list(LANGUAGE_EXTENSION | LANGUAGE_FEATURE, true, &features);
+    features_list(LANGUAGE_EXTENSION | LANGUAGE_FEATURE, &features);
     for (const cl_name_version *feature = features.list; feature < features.list + features.count; feature++) {
         text_printf(&switches, ",+%s", feature->name);
         text_printf(&macros, "#ifndef %s\n#define %s 1\n#endif\n", feature->name, feature->name);

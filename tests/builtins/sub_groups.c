@@ -134,18 +134,6 @@ LIBRARY_TEST(a_sub_group_size_that_the_device_lacks_fails_the_build)
                     "requires sub-groups of 12");
 }
 
-SETTINGS_TEST_ON(ON_CUDA, sub_groups_are_a_preview_on_the_gpu)
-{
-    setenv("FERRY_PREVIEW", "0", 1);
-    open_devices(device_kind);
-    cl_uint most = 1;
-    OK(clGetDeviceInfo(device, CL_DEVICE_MAX_NUM_SUB_GROUPS, sizeof most, &most, NULL));
-    EXPECT_EQUAL(most, 0);
-    EXPECT_CONTAINS(log_of_failed_build("int __attribute__((overloadable)) sub_group_reduce_add(int);"
-                                        "kernel void k(global int *w) { *w = sub_group_reduce_add(1); }"),
-                    "FERRY_PREVIEW=1");
-}
-
 /* A group of 77 has whole sub-groups and a short one. */
 enum { ITEMS = 77 };
 

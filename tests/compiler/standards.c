@@ -17,16 +17,6 @@ TEST(opencl_c_3_1_has_its_macros_and_length_modifiers)
     EXPECT_EQUAL(result_of(build("-cl-std=CL3.1 -Werror", source)), 622);
 }
 
-TEST(a_device_without_previews_refuses_their_standards)
-{
-    struct module *module;
-    struct text log = {0};
-    const struct source source = {.text = "", .without_previews = true};
-    EXPECT_EQUAL(module_build(&source, "-cl-std=CLC++2021", &module, &log), CL_INVALID_BUILD_OPTIONS);
-    EXPECT(strstr(text_string(&log), "FERRY_PREVIEW"));
-    text_free(&log);
-}
-
 DEVICE_TEST_ON(ON_CPU | ON_CUDA, cxx_has_classes_templates_overloads_and_constructed_variables)
 {
     EXPECT_OUT("-cl-std=CLC++2021",
@@ -183,7 +173,7 @@ DEVICE_TEST(devices_describe_their_arithmetic)
 TEST(the_directive_of_every_extension_is_taken_without_a_warning)
 {
     struct features extensions;
-    features_list(LANGUAGE_EXTENSION, true, &extensions);
+    features_list(LANGUAGE_EXTENSION, &extensions);
     const char *source = "kernel void k(global int *out) { *out = 1; }";
     for (size_t i = 0; i < extensions.count; i++)
         source = formatted("#pragma OPENCL EXTENSION %s : enable\n%s", extensions.list[i].name, source);

@@ -184,15 +184,6 @@ TEST(without_memory_for_graphs_launches_go_one_by_one)
         EXPECT_EQUAL(run(RUN, 0).launches, RUN);
 }
 
-TEST(without_previews_there_are_no_graphs_and_no_command_buffers)
-{
-    setenv("FERRY_PREVIEW", "0", 1);
-    start("");
-    for (int i = 0; i < 2; i++)
-        EXPECT_EQUAL(run(RUN, 0).launches, RUN);
-    REFUSED(KHR(CreateCommandBuffer)(1, &queue, NULL, &error), CL_INVALID_OPERATION);
-}
-
 TEST(a_held_launch_that_cuda_refuses_is_reported_and_the_queue_goes_on)
 {
     /* Two steps at the start, and the kernel that keeps the queue busy. */

@@ -6,7 +6,6 @@
 static void open_as_nvidia(const char *list)
 {
     setenv("FERRY_IDENTITY", "nvidia", 1);
-    setenv("FERRY_PREVIEW", "0", 1);
     open_devices(list);
 }
 

@@ -361,7 +361,7 @@ static bool platform_lists_usm(void)
     return strstr(extensions, "cl_intel_unified_shared_memory");
 }
 
-/* DPC++ asks the platform before it turns indirect access on, and some platforms have a GPU without previews. */
+/* DPC++ asks the platform before it turns indirect access on. */
 DEVICE_TEST(the_platform_lists_usm_and_kernels_reach_device_memory_unannounced)
 {
     EXPECT(platform_lists_usm());
@@ -371,8 +371,9 @@ DEVICE_TEST(the_platform_lists_usm_and_kernels_reach_device_memory_unannounced)
     EXPECT(usm_holds(block, 2, 8));
 }
 
-static void expect_no_pointers(void)
+TEST(a_gpu_has_no_usm_without_virtual_memory_management)
 {
+    use_stand_in("gpus=1,vmm=0");
     char extensions[8192];
     open_devices("cuda");
     OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));
@@ -380,28 +381,4 @@ static void expect_no_pointers(void)
     REFUSED(EXTENSION(clDeviceMemAllocINTEL)(context, device, NULL, 8, 0, &error), CL_INVALID_OPERATION);
     const cl_mem_properties properties[] = {CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE, 0};
     REFUSED(clCreateBufferWithProperties(context, properties, 0, 8, NULL, &error), CL_INVALID_OPERATION);
-}
-
-TEST(a_gpu_has_no_usm_without_previews)
-{
-    use_stand_in("gpus=1");
-    setenv("FERRY_PREVIEW", "0", 1);
-    expect_no_pointers();
-    EXPECT(!platform_lists_usm());
-}
-
-/* Otherwise DPC++ declares no indirect access, and its `free` does not wait for a kernel that follows pointers. */
-TEST(the_platform_lists_usm_for_the_cpu_beside_a_gpu_without_previews)
-{
-    use_stand_in("gpus=1");
-    setenv("FERRY_PREVIEW", "0", 1);
-    open_devices("cuda,cpu");
-    EXPECT(platform_lists_usm());
-    allow_indirect_access(make_hidden_increment());
-}
-
-TEST(a_gpu_has_no_usm_without_virtual_memory_management)
-{
-    use_stand_in("gpus=1,vmm=0");
-    expect_no_pointers();
 }

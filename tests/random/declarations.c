@@ -19,9 +19,7 @@ static const struct type *new_number_type(void)
     unsigned lanes = !uses(VECTORS) || chance(25)       ? 1
                      : uses(WIDE_VECTORS) && chance(35) ? ONE_OF(8, 8, 16)
                                                         : ONE_OF(2, 3, 3, 4);
-    const char *previews = getenv("FERRY_PREVIEW");
-    unsigned least = previews && !strcmp(previews, "0") ? 4 : 2; /* half is a preview */
-    return uses(REALS) && chance(40) ? number_type(REAL, ONE_OF(least, 4, 4, 8), lanes) : random_integer_type(lanes);
+    return uses(REALS) && chance(40) ? number_type(REAL, ONE_OF(2, 4, 4, 8), lanes) : random_integer_type(lanes);
 }
 
 const struct type *random_number_type(void)

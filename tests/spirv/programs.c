@@ -31,43 +31,6 @@ DEVICE_TEST(devices_say_which_spirv_they_take)
     EXPECT_EQUAL(capabilities[0], SpvCapabilityAddresses);
 }
 
-TEST(a_gpu_takes_no_spirv_without_previews)
-{
-    use_stand_in("gpus=1");
-    setenv("FERRY_PREVIEW", "0", 1);
-    struct spirv spirv = ASSEMBLE(0);
-    open_devices("cuda");
-    char text[4096];
-    OK(clGetDeviceInfo(device, CL_DEVICE_IL_VERSION, sizeof text, text, NULL));
-    EXPECT(!*text);
-    OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, sizeof text, text, NULL));
-    EXPECT(!strstr(text, "spirv") && !strstr(text, "il_program"));
-    REFUSED(clCreateProgramWithIL(context, spirv.words, spirv.size, &error), CL_INVALID_OPERATION);
-}
-
-TEST(in_a_mixed_context_only_the_gpu_refuses_spirv_without_previews)
-{
-    use_stand_in("gpus=1");
-    setenv("FERRY_PREVIEW", "0", 1);
-    open_devices("cuda,cpu");
-    cl_program program = program_of(ASSEMBLE(0));
-    OK(clBuildProgram(program, 1, &devices[1], NULL, NULL, NULL));
-    EXPECT_EQUAL(clBuildProgram(program, 1, &devices[0], NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
-    EXPECT_CONTAINS(log_of(program), "FERRY_PREVIEW");
-
-    /* As DPC++ builds, for a queue on the CPU. */
-    cl_build_status status[2];
-    OK(clBuildProgram(program, 2, devices, NULL, NULL, NULL));
-    for (int i = 0; i < 2; i++)
-        OK(clGetProgramBuildInfo(program, devices[i], CL_PROGRAM_BUILD_STATUS, sizeof *status, &status[i], NULL));
-    EXPECT(status[0] == CL_BUILD_ERROR && status[1] == CL_BUILD_SUCCESS);
-    cl_kernel kernel = MADE(clCreateKernel(program, "k", &error));
-    EXPECT_EQUAL(clEnqueueTask(queues[0], kernel, NO_EVENTS), CL_INVALID_PROGRAM_EXECUTABLE);
-    OK(clReleaseKernel(kernel));
-    EXPECT_EQUAL(clBuildProgram(program, 2, devices, "-no-such-option", NULL, NULL), CL_INVALID_BUILD_OPTIONS);
-    OK(clReleaseProgram(program));
-}
-
 static struct spirv with_constants(void)
 {
     return ASSEMBLE(.decorations =
@@ -222,7 +185,6 @@ static size_t volatile_loads(const char *body)
 
 TEST(volatile_follows_an_address_through_calls_variables_integers_and_memory)
 {
-    setenv("FERRY_PREVIEW", "1", 1);
     EXPECT_EQUAL(
         volatile_loads("%a = OpVariable %in_private Function %out  %b = OpVariable %in_private Function %plain\n"
                        "%p = OpLoad %global_int %a  %q = OpFunctionCall %global_int %same %p\n"

@@ -158,7 +158,6 @@ int main(int argc, char **argv)
     work_around_sanitizers();
     setenv("OCL_ICD_VENDORS", build_path("lib/libferrycl.so"), 1);
     setenv("FERRY_VERIFY_IR", "1", 0);
-    setenv("FERRY_PREVIEW", "1", 0);
     setenv("FERRY_CACHE_DIR", build_path("test-cache"), 0);
 
     int passed = 0, failed = 0, skipped = 0, without_gpu = 0;

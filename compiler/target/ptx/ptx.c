@@ -134,17 +134,14 @@ static bool *find_null_local_pointers(const struct generation *generation)
 static void prepare(const struct generation *generation)
 {
     check_assembly_operands();
-    if (generation->target->has_previews) {
-        limit_unrolling();
-        PASS(approximate_powers_of_two());
-    }
+    limit_unrolling();
+    PASS(approximate_powers_of_two());
     if (generation->target->in_lockstep)
         PASS(mark_local_exchanges());
 }
 
 static struct bytes finish(const struct generation *generation)
 {
-    bool previews = generation->target->has_previews;
     LLVMTargetMachineRef machine = choose_machine(generation, 0);
     retarget(machine);
     PASS(pass_structs_by_address());
@@ -155,18 +152,15 @@ static struct bytes finish(const struct generation *generation)
     PASS(preserve_null_pointers());
     const bool *meets_null = find_null_local_pointers(generation);
     PASS(separate_address_spaces());
-    if (previews)
-        PASS(flag_loose_divisions());
+    PASS(flag_loose_divisions());
     PASS(veil_signs_of_nans());
     run_passes("default<O3>", machine);
     PASS(unveil_signs_of_nans());
     PASS(keep_nans_from_extrema());
     PASS(track_active_lanes(machine));
-    if (previews) {
-        for (size_t i = 0; i < generation->launch_count; i++)
-            mark_read_only_loads(&generation->launches[i]);
-        PASS(approximate_divisions());
-    }
+    for (size_t i = 0; i < generation->launch_count; i++)
+        mark_read_only_loads(&generation->launches[i]);
+    PASS(approximate_divisions());
 
     PASS(privatize_local_addresses());
     PASS(flatten_local_variables());
@@ -183,12 +177,11 @@ static struct bytes finish(const struct generation *generation)
     PASS(preserve_signs());
     PASS(make_private_memory_divergent());
     PASS(legalize_address_spaces());
-    legalize_vectors(machine, previews);
+    legalize_vectors(machine);
     PASS(hide_generic_nulls());
     /* The steps above have built an address for each use. */
     run_passes("function(early-cse,loop-mssa(licm),dce)", machine);
-    if (previews)
-        PASS(hide_counters_from_arithmetic());
+    PASS(hide_counters_from_arithmetic());
     PASS(protect_wrapping_indices());
     /* With more than lines, NVIDIA's assembler would not optimize. */
     if (generation->has_debug_info)

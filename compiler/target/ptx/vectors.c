@@ -91,13 +91,13 @@ static void set_aside_other_vectors(LLVMValueRef function, struct list *pairs)
 
 /* The back end packs two shorts or four chars into a register, and then lacks some of the operations on them. From
  * other vectors it makes better code if they stay whole. */
-static void split_packed_vectors(LLVMTargetMachineRef machine, bool sparingly)
+static void split_packed_vectors(LLVMTargetMachineRef machine)
 {
     struct list functions = defined_functions(), chosen = {0}, pairs = {0};
     for (size_t i = 0; i < functions.count; i++)
         if (has_packed_vectors(functions.items[i]))
             list_add(&chosen, functions.items[i]);
-    for (size_t i = 0; sparingly && i < chosen.count; i++)
+    for (size_t i = 0; i < chosen.count; i++)
         set_aside_other_vectors(chosen.items[i], &pairs);
     run_passes_on(&chosen, "scalarizer", machine);
     for (size_t i = 0; i < pairs.count; i += 2)
@@ -146,10 +146,10 @@ static void keep_halves_paired(LLVMValueRef access)
     (value == access ? load_as_words : store_as_words)(access, LLVMVectorType(I32, 2));
 }
 
-void legalize_vectors(LLVMTargetMachineRef machine, bool sparingly)
+void legalize_vectors(LLVMTargetMachineRef machine)
 {
     PASS(for_each_instruction(respect_alignment));
     PASS(for_each_instruction(select_element));
-    PASS(split_packed_vectors(machine, sparingly));
+    PASS(split_packed_vectors(machine));
     PASS(for_each_instruction(keep_halves_paired));
 }

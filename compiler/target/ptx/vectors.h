@@ -3,5 +3,5 @@
 #include "compiler/ir/ir.h"
 
 /* After optimization: replaces the operations on vectors that LLVM's back end lacks or gets wrong. Those on
- * chars and shorts are split into scalars, and unless `sparingly`, all others in the same function too. */
-void legalize_vectors(LLVMTargetMachineRef machine, bool sparingly);
+ * chars and shorts are split into scalars. */
+void legalize_vectors(LLVMTargetMachineRef machine);

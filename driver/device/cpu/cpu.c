@@ -198,7 +198,6 @@ static cl_int launch(struct device *device, void *queue, const struct grid *grid
 void cpu_describe(struct device *device)
 {
     device->target = native_target();
-    device->has_previews = true;
     device->gains_from_sizes = true;
     device->vendor = machine()->processor.vendor;
     device->cache_line = CACHE_LINE;

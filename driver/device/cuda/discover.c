@@ -122,8 +122,8 @@ static void add_gpu(struct hardware *found, int handle)
     struct card card = {.exists = true};
     int result;
     if ((result = cuda.cuDeviceGetName(name, sizeof name, handle)) ||
-        (settings()->preview && (result = cuda.cuDeviceGetUuid(card.uuid, handle))) ||
-        (result = cuda.cuDeviceTotalMem(&memory, handle)) || (result = read_attributes(handle, facts))) {
+        (result = cuda.cuDeviceGetUuid(card.uuid, handle)) || (result = cuda.cuDeviceTotalMem(&memory, handle)) ||
+        (result = read_attributes(handle, facts))) {
         text_printf(&found->status, "cuda: missing an answer from GPU %d (%s); see what nvidia-smi says\n", handle,
                     cuda_error_text(result));
         return;
@@ -156,12 +156,11 @@ static void add_gpu(struct hardware *found, int handle)
         .type = CL_DEVICE_TYPE_GPU,
         .vendor = NVIDIA_PCI_VENDOR,
         .card = card,
-        .has_previews = settings()->preview,
         .half_packing = sm >= PACKED_HALVES_SM ? 2 : 1,
         .has_dot_products = sm >= DOT_PRODUCTS_SM,
         .node = &gpu->node,
         .executor = &gpu_executor,
-        .target = {.kind = TARGET_PTX, .sm = sm, .has_previews = settings()->preview},
+        .target = {.kind = TARGET_PTX, .sm = sm},
         .builds_at_once = true,
         .svm = svm_capabilities(&gpu->node, facts),
         .units = facts[CUDA_MULTIPROCESSOR_COUNT],

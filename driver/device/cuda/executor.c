@@ -105,7 +105,7 @@ static cl_int find(struct device *device, void *loaded, const struct code_kernel
                                   .max_group = (size_t)threads,
                                   .private_bytes = (size_t)private_bytes,
                                   .launch_synchronizes = private_bytes > DEFAULT_STACK_BYTES,
-                                  .joins_graphs = device->has_previews && private_bytes <= DEFAULT_STACK_BYTES};
+                                  .joins_graphs = private_bytes <= DEFAULT_STACK_BYTES};
     return CL_SUCCESS;
 }
 

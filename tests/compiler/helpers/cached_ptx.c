@@ -1,5 +1,5 @@
 /* For scripts/assemble: writes the PTX of the executable program in an entry of the kernel cache to standard output,
- * and nothing for any other entry. FERRY_PREVIEW and FERRY_IDENTITY count. */
+ * and nothing for any other entry. FERRY_IDENTITY counts. */
 #include "driver/base/settings.h"
 #include "driver/program/job.h"
 #include "driver/program/module.h"
@@ -42,10 +42,8 @@ int main(int argc, char **argv)
     static struct code *code;
     if (!(module = cached_program(&entry)))
         return 0;
-    struct target target = {.kind = TARGET_PTX,
-                            .sm = (uint32_t)strtoul(argv[2], NULL, 10),
-                            .has_previews = settings()->preview,
-                            .in_lockstep = settings()->nvidia_identity};
+    struct target target = {
+        .kind = TARGET_PTX, .sm = (uint32_t)strtoul(argv[2], NULL, 10), .in_lockstep = settings()->nvidia_identity};
     text_free(&messages);
     if (code_generate(module, &target, &(struct variant){.kernel = VARIANT_ALL_KERNELS}, &code, &messages) ==
         CL_SUCCESS)

@@ -1,13 +1,10 @@
-/* The kinds of PTX that a GPU gets only with previews, or as NVIDIA's. */
+/* What makes PTX fast, and what keeps a warp in step under FERRY_IDENTITY=nvidia. */
 #include "direct.h"
 #include "expected.h"
 
-static const char *preview_of(const char *options, const char *source)
+static const char *ptx_with(const char *options, const char *source)
 {
-    const struct code *code;
-    OK(try_generate(build(options, source), (struct target){.kind = TARGET_PTX, .sm = 80, .has_previews = true},
-                    (struct variant){.kernel = VARIANT_ALL_KERNELS}, &code));
-    return code->data;
+    return ptx_of(build(options, source));
 }
 
 /* In the kernel of that name. */
@@ -32,12 +29,11 @@ TEST(loads_are_read_only_just_where_a_restrict_buffer_cannot_change)
         "K(disguised) { *a = b[n]; *(global int *)((ulong)b + *c) = 0; }" NOINLINE
         "void clear(global int *p) { *p = 0; } K(called) { *a = b[n]; clear(b + *c); }"
         "K(waits) { while (!atomic_or(c, 0)) {} *a = *b; }";
-    const char *ptx = preview_of("", source);
+    const char *ptx = ptx_with("", source);
     EXPECT_EQUAL(occurrences(ptx, "read", "ld.global.nc"), 1);
     static const char *const others[] = {"maybe_written", "written", "either", "disguised", "called", "waits"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         EXPECT_EQUAL(occurrences(ptx, others[i], "ld.global.nc"), 0);
-    EXPECT(!strstr(ptx_of(build("", source)), "ld.global.nc"));
 }
 
 DEVICE_TEST_ON(ON_CUDA, read_only_loads_keep_signs_and_places)
@@ -73,34 +69,32 @@ DEVICE_TEST_ON(ON_CUDA, read_only_loads_keep_signs_and_places)
 TEST(division_and_exp2_are_the_gpus_own_unless_exactness_is_asked_for)
 {
     const char *source = "kernel void k(global float2 *f, global double *d) { *f = exp2(f[0] / f[1]); *d /= d[1]; }";
-    const char *ptx = preview_of("", source);
+    const char *ptx = ptx_with("", source);
     EXPECT_EQUAL(occurrences(ptx, "k", "div.full.f32"), 2);
     EXPECT_EQUAL(occurrences(ptx, "k", "ex2.approx.f32"), 2);
     EXPECT_EQUAL(occurrences(ptx, "k", "div.rn.f64"), 1);
-    EXPECT_EQUAL(occurrences(preview_of("-cl-fp32-correctly-rounded-divide-sqrt", source), "k", "div.rn.f32"), 2);
-    ptx = ptx_of(build("", source));
-    EXPECT(!strstr(ptx, "div.full") && !strstr(ptx, "approx"));
+    EXPECT_EQUAL(occurrences(ptx_with("-cl-fp32-correctly-rounded-divide-sqrt", source), "k", "div.rn.f32"), 2);
 }
 
 TEST(an_exact_quotient_does_not_become_the_loose_one_of_the_same_numbers)
 {
     const char *source = "kernel void k(global float *f, float a, float b) { f[0] = a / b; f[1] = (double)a / b; }";
-    EXPECT_EQUAL(occurrences(preview_of("", source), "k", "div.rn.f"), 1);
+    EXPECT_EQUAL(occurrences(ptx_with("", source), "k", "div.rn.f"), 1);
     source = "kernel void k(global float *f) { *f /= f[1]; }";
-    EXPECT(!strstr(preview_of("-cl-fast-relaxed-math -cl-fp32-correctly-rounded-divide-sqrt", source), "div.full"));
+    EXPECT(!strstr(ptx_with("-cl-fast-relaxed-math -cl-fp32-correctly-rounded-divide-sqrt", source), "div.full"));
 }
 
 TEST(an_unrolled_loop_does_not_get_a_counter_for_each_round)
 {
-    const char *ptx = preview_of("", "kernel void k(global uint *p, uint n) { uint x = *p;"
-                                     "  for (uint r = 0; r < n; r++) x = x * x + r + (x >> 3); *p = x; }");
+    const char *ptx = ptx_with("", "kernel void k(global uint *p, uint n) { uint x = *p;"
+                                   "  for (uint r = 0; r < n; r++) x = x * x + r + (x >> 3); *p = x; }");
     EXPECT_EQUAL(occurrences(ptx, "k", "shr.u32"), 4 + 1);
     EXPECT(occurrences(ptx, "k", ", 4;") <= 3);
 }
 
 TEST(halves_stay_paired_beside_a_vector_of_chars)
 {
-    const char *ptx = preview_of("", "kernel void k(global half4 *h, global char4 *c) { h[0] *= h[1]; c[0] /= c[1]; }");
+    const char *ptx = ptx_with("", "kernel void k(global half4 *h, global char4 *c) { h[0] *= h[1]; c[0] /= c[1]; }");
     EXPECT_EQUAL(occurrences(ptx, "k", "mul.rn.f16x2"), 2);
 }
 
