@@ -5,7 +5,9 @@
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/overloads.h"
 #include "compiler/frontend/returns.h"
+#include "compiler/frontend/spirv/alignment.h"
 #include "compiler/frontend/spirv/spirv.h"
+#include "compiler/frontend/spirv/volatile.h"
 #include "compiler/ir/debug_info.h"
 #include "compiler/ir/declarations.h"
 #include "compiler/ir/versions.h"
@@ -111,6 +113,8 @@ static void compile_spirv(struct reader *request, struct text *results)
     for (size_t left = wire_count(request); left; left--)
         list_add(&options, (char *)wire_string(request));
     read_spirv(wire_bytes(request), &options);
+    if (executable)
+        PASS(settle_alignments());
     PASS(return_through_memory(false));
     put_module(executable, results);
 }
@@ -124,6 +128,10 @@ static void link_inputs(struct reader *request, struct text *results)
         if (LLVMLinkModules2(whole, read_program(request)))
             fail("the programs cannot be linked");
     module = whole;
+    if (executable) {
+        PASS(spread_volatile_after_link());
+        PASS(settle_alignments());
+    }
     put_module(executable, results);
 }
 

@@ -1,23 +1,14 @@
 /* Loads, stores, copies and addresses. */
 #include "compiler/frontend/spirv/memory.h"
 
+#include "compiler/frontend/spirv/alignment.h"
 #include "compiler/frontend/spirv/families.h"
 
 /* A constant with more parts is copied from a table. */
 enum { MAX_STORED_PARTS = 32 };
 
-struct access {
-    unsigned alignment;
-    bool is_volatile;
-};
-
-static unsigned natural_alignment(const struct type *type)
-{
-    return LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(module), type->stored);
-}
-
 /* Takes one set of memory operands, if there is any. Intel's lists of alias scopes only promise something. */
-static struct access next_access(struct instruction *in, unsigned alignment)
+static struct access next_access(struct instruction *in)
 {
     enum {
         WITH_ID = SpvMemoryAccessAliasScopeINTELMaskMask | SpvMemoryAccessNoAliasINTELMaskMask,
@@ -26,22 +17,29 @@ static struct access next_access(struct instruction *in, unsigned alignment)
     uint32_t mask = has_more(in) ? next_word(in) : 0;
     if (mask & ~KNOWN)
         refuse("the memory operands 0x%X are not supported", mask & ~KNOWN);
-    if (reading.has_packed_structs) /* any pointer may lead into one */
-        alignment = 1;
+    unsigned alignment = 1;
     if (mask & SpvMemoryAccessAlignedMask && !is_power_of_two(alignment = next_word(in)))
         refuse("the alignment is not a power of two");
     for (int left = __builtin_popcount(mask & WITH_ID); left; left--)
         next_word(in);
-    return (struct access){alignment, mask & SpvMemoryAccessVolatileMask};
+    return (struct access){.alignment = alignment,
+                           .is_unstated = !(mask & SpvMemoryAccessAlignedMask),
+                           .is_volatile = mask & SpvMemoryAccessVolatileMask};
+}
+
+static LLVMValueRef described(LLVMValueRef load_or_store, struct access access)
+{
+    LLVMSetAlignment(load_or_store, access.alignment);
+    LLVMSetVolatile(load_or_store, access.is_volatile);
+    if (access.is_unstated)
+        note_unstated_alignment(load_or_store);
+    return load_or_store;
 }
 
 static LLVMValueRef read_load(struct instruction *in)
 {
-    const struct entity *pointer = next_entity(in, POINTER);
-    struct access access = next_access(in, natural_alignment(in->type));
-    LLVMValueRef load = build_load(in->type->stored, value_of(pointer), access.alignment);
-    LLVMSetVolatile(load, access.is_volatile);
-    return from_stored(load, in->type);
+    LLVMValueRef load = LLVMBuildLoad2(builder, in->type->stored, next_value(in, POINTER), "");
+    return from_stored(described(load, next_access(in)), in->type);
 }
 
 static void set_volatile(LLVMValueRef copy, bool is_volatile)
@@ -58,20 +56,16 @@ static LLVMValueRef table_of(LLVMValueRef constant)
     return table;
 }
 
-void store_value(LLVMValueRef value, const struct type *type, LLVMValueRef pointer, unsigned alignment,
-                 bool is_volatile)
+void store_value(LLVMValueRef value, const struct type *type, LLVMValueRef pointer, struct access access)
 {
-    if (type->parts > MAX_STORED_PARTS && LLVMIsConstant(value)) {
-        LLVMValueRef size = number(I64, size_of(type->stored));
-        set_volatile(LLVMIsNull(value)
-                         ? LLVMBuildMemSet(builder, pointer, number(I8, 0), size, alignment)
-                         : LLVMBuildMemCpy(builder, pointer, alignment, table_of(value), natural_alignment(type), size),
-                     is_volatile);
+    if (type->parts <= MAX_STORED_PARTS || !LLVMIsConstant(value)) {
+        described(LLVMBuildStore(builder, to_stored(value, type), pointer), access);
         return;
     }
-    LLVMValueRef store = LLVMBuildStore(builder, to_stored(value, type), pointer);
-    LLVMSetAlignment(store, alignment);
-    LLVMSetVolatile(store, is_volatile);
+    LLVMValueRef size = number(I64, size_of(type->stored)), table = LLVMIsNull(value) ? NULL : table_of(value);
+    set_volatile(table ? LLVMBuildMemCpy(builder, pointer, access.alignment, table, variable_alignment(table), size)
+                       : LLVMBuildMemSet(builder, pointer, number(I8, 0), size, access.alignment),
+                 access.is_volatile);
 }
 
 static void check_writable(const struct entity *pointer)
@@ -84,8 +78,7 @@ static LLVMValueRef read_store(struct instruction *in)
 {
     const struct entity *pointer = next_entity(in, POINTER), *object = next_entity(in, DATA);
     check_writable(pointer);
-    struct access access = next_access(in, natural_alignment(object->type));
-    store_value(value_of(object), object->type, value_of(pointer), access.alignment, access.is_volatile);
+    store_value(value_of(object), object->type, value_of(pointer), next_access(in));
     return NULL;
 }
 
@@ -97,7 +90,7 @@ static LLVMValueRef read_copy(struct instruction *in)
     check_writable(target);
     const struct type *type = in->opcode->number == SpvOpCopyMemory ? pointee_of(target->type, DATA) : NULL;
     LLVMValueRef size = type ? number(I64, size_of(type->stored)) : next_unsigned(in, I64);
-    struct access to = next_access(in, 1), from = next_access(in, 1);
+    struct access to = next_access(in), from = next_access(in);
     LLVMValueRef to_address = value_of(target), from_address = value_of(source);
     set_volatile(LLVMBuildMemCpy(builder, to_address, to.alignment, from_address, from.alignment, size),
                  to.is_volatile || from.is_volatile);

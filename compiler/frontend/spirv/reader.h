@@ -128,7 +128,6 @@ extern struct reading {
     struct map own_functions; /* those that it defines, even before they have a body */
     const struct instruction *current;
     unsigned depth;
-    bool has_packed_structs;
     LLVMFastMathFlags fast_math; /* what the options allow everywhere */
     bool flushes_denormals, uniform_groups, debugs, unoptimized;
 } reading;

@@ -1,5 +1,7 @@
 #include "compiler/frontend/spirv/families.h"
 
+#include "compiler/frontend/spirv/alignment.h"
+
 /* So that no size overflows. */
 #define MAX_PARTS UINT32_MAX
 enum { MAX_MEMBERS = 16383 };
@@ -101,7 +103,8 @@ static LLVMValueRef read_struct(struct instruction *in)
         members[i] = type.members[i]->stored;
     type.ir = LLVMStructCreateNamed(LLVMGetGlobalContext(), "");
     LLVMStructSetBody(type.ir, members, (unsigned)type.count, in->result->has[IS_PACKED]);
-    reading.has_packed_structs |= in->result->has[IS_PACKED];
+    if (in->result->has[IS_PACKED])
+        note_packed_struct();
     return declare(in, type);
 }
 

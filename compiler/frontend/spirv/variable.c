@@ -86,7 +86,7 @@ static LLVMValueRef read_private(struct instruction *in, const struct type *type
         refuse("a function's variable must have the storage class Function");
     LLVMValueRef variable = build_variable(type->stored, alignment_for(in->result, 1));
     if (has_more(in))
-        store_value(next_like(in, type->ir), type, variable, LLVMGetAlignment(variable), false);
+        store_value(next_like(in, type->ir), type, variable, (struct access){.alignment = LLVMGetAlignment(variable)});
     return variable;
 }
 

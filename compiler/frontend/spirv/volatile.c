@@ -1,5 +1,9 @@
 #include "compiler/frontend/spirv/volatile.h"
 
+#include <string.h>
+
+#define MARK "ferry.volatile"
+
 struct spread {
     struct list values; /* that may hold such an address, or are functions that may return one */
     struct map seen;
@@ -42,7 +46,7 @@ static void follow(struct spread *spread, LLVMValueRef value, LLVMValueRef user)
     if (is_stored && !spread->is_in_memory) {
         reach_loaded_addresses(spread);
     } else if (callee && callee != value && !LLVMIsDeclaration(callee)) {
-        for (unsigned i = 0; i < LLVMCountParams(callee); i++)
+        for (unsigned i = 0; i < min_size(LLVMCountParams(callee), LLVMGetNumArgOperands(user)); i++)
             if (LLVMGetOperand(user, i) == value)
                 reach(spread, LLVMGetParam(callee, i));
     } else if (LLVMIsAReturnInst(user)) {
@@ -62,13 +66,62 @@ static void spread_from(const struct list *pointers)
             follow(&spread, spread.values.items[i], LLVMGetUser(use));
 }
 
+/* The linker drops what a declaration says of itself, so variables at program scope are in a list of the module's. */
+static void mark(LLVMValueRef pointer)
+{
+    if (LLVMIsAInstruction(pointer)) {
+        set_metadata(pointer, MARK, NULL, 0);
+    } else if (LLVMIsAArgument(pointer)) {
+        LLVMValueRef function = LLVMGetParamParent(pointer);
+        unsigned position = 0;
+        while (LLVMGetParam(function, position) != pointer)
+            position++;
+        LLVMAddAttributeAtIndex(function, position + 1,
+                                LLVMCreateStringAttribute(LLVMGetGlobalContext(), MARK, strlen(MARK), "", 0));
+    } else {
+        LLVMAddNamedMetadataOperand(module, MARK, LLVMMDNode(&pointer, 1));
+    }
+}
+
+static void add_marked_variables(struct list *pointers)
+{
+    unsigned count = LLVMGetNamedMetadataNumOperands(module, MARK);
+    LLVMValueRef *nodes = NEW_ARRAY(LLVMValueRef, count);
+    LLVMGetNamedMetadataOperands(module, MARK, nodes);
+    for (unsigned i = 0; i < count; i++) {
+        LLVMValueRef variable = NULL; /* where it has been deleted */
+        if (LLVMGetMDNodeNumOperands(nodes[i]) == 1)
+            LLVMGetMDNodeOperands(nodes[i], &variable);
+        if (variable)
+            list_add(pointers, variable);
+    }
+}
+
+void spread_volatile_after_link(void)
+{
+    struct list pointers = {0};
+    add_marked_variables(&pointers);
+    unsigned kind = metadata_kind(MARK);
+    for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
+        for (unsigned i = 0; i < LLVMCountParams(function); i++)
+            if (LLVMGetStringAttributeAtIndex(function, i + 1, MARK, strlen(MARK)))
+                list_add(&pointers, LLVMGetParam(function, i));
+        for (LLVMValueRef at = first_instruction(function); at; at = next_instruction(at))
+            if (LLVMGetMetadata(at, kind))
+                list_add(&pointers, at);
+    }
+    spread_from(&pointers);
+}
+
 /* Unoptimized code keeps every pointer in a variable. Those go first, or all accesses would become volatile, but only
  * after the variables that must stay have been marked. */
 void spread_volatile(const struct list *pointers)
 {
     struct list in_bodies = {0}, lasting = {0};
-    for (size_t i = 0; i < pointers->count; i++)
+    for (size_t i = 0; i < pointers->count; i++) {
+        mark(pointers->items[i]);
         list_add(LLVMIsAInstruction(pointers->items[i]) ? &in_bodies : &lasting, pointers->items[i]);
+    }
     spread_from(&in_bodies);
     if (lasting.count)
         run_passes("function(sroa)", NULL);
