@@ -13,7 +13,7 @@ static void lower_return(LLVMValueRef ret, LLVMValueRef room)
 {
     LLVMValueRef value = LLVMGetOperand(ret, 0);
     LLVMTypeRef type = LLVMTypeOf(value);
-    bool just_loaded = LLVMIsALoadInst(value) && !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
+    bool just_loaded = LLVMIsALoadInst(value) && !LLVMGetVolatile(value) && !LLVMGetNextUse(LLVMGetFirstUse(value)) &&
                        LLVMGetInstructionParent(value) == LLVMGetInstructionParent(ret);
     LLVMPositionBuilderBefore(builder, just_loaded ? value : ret);
     if (just_loaded)

@@ -111,6 +111,20 @@ TEST(a_private_volatile_variable_is_volatile_in_other_modules)
     EXPECT(strstr(ptx, "ld.volatile") || strstr(ptx, "ld.local"));
 }
 
+TEST(a_volatile_struct_that_a_function_returns_is_read_each_time)
+{
+    open_with_own_cache();
+    struct spirv spirv =
+        ASSEMBLE(.declarations = "%pair = OpTypeStruct %int %int  %global_pair = OpTypePointer CrossWorkgroup %pair\n"
+                                 "%reads = OpTypeFunction %pair %global_int",
+                 .functions = "%get = OpFunction %pair None %reads  %from = OpFunctionParameter %global_int\n"
+                              "%body = OpLabel  %at = OpBitcast %global_pair %from\n"
+                              "%got = OpLoad %pair %at Volatile|Aligned 4  OpReturnValue %got  OpFunctionEnd\n" BEGIN_K
+                              "%both = OpFunctionCall %pair %get %out  %x = OpCompositeExtract %int %both 0\n" //
+                 OUT(2, "%x") END);
+    EXPECT_CONTAINS(ptx_of(built(program_of(spirv), NULL)), "ld.volatile");
+}
+
 static cl_program passes_a_member(const char *decorations)
 {
     return program_of(
