@@ -151,3 +151,15 @@ TEST(without_packed_structs_an_access_has_the_alignment_of_its_type)
         EXPECT(!strstr(codes[i], ".u8") && !strstr(codes[i], ".b8 \t"));
     }
 }
+
+TEST(a_variable_has_at_least_the_alignment_of_its_type)
+{
+    open_with_own_cache();
+    struct spirv spirv =
+        ASSEMBLE(.decorations = "OpDecorate %shared Alignment 4",
+                 .declarations =
+                     "%local_int4 = OpTypePointer Workgroup %int4  %shared = OpVariable %local_int4 Workgroup",
+                 .functions = BEGIN_K "%four = OpLoad %int4 %shared Volatile  %x = OpCompositeExtract %int %four 0\n" //
+                 OUT(0, "%x") END);
+    EXPECT_CONTAINS(ptx_of(built(program_of(spirv), NULL)), ".shared .align 16 ");
+}

@@ -102,7 +102,7 @@ static LLVMValueRef read_global(struct instruction *in, const struct type *type)
         LLVMAddGlobalInAddressSpace(module, type->stored, symbol_for(entity), space ? space : SPACE_GLOBAL);
     LLVMSetLinkage(variable, linkage_for(entity));
     LLVMSetGlobalConstant(variable, is_constant && space != SPACE_LOCAL);
-    LLVMSetAlignment(variable, alignment_for(entity, variable_alignment(variable)));
+    LLVMSetAlignment(variable, (unsigned)max_size(alignment_for(entity, 1), variable_alignment(variable)));
     return LLVMConstPointerCast(variable, in->type->ir);
 }
 
