@@ -1,5 +1,6 @@
 #include "compiler/frontend/returns.h"
 
+#include "compiler/frontend/aliases.h"
 #include "compiler/ir/signature.h"
 #include "compiler/ir/versions.h"
 
@@ -65,8 +66,9 @@ static void lower_call(LLVMValueRef call, LLVMValueRef function, bool from_clang
     LLVMPositionBuilderBefore(builder, call);
     LLVMValueRef room = arguments[count] = build_variable(type, alignment_of(type));
     build_lifetime("start", room);
-    LLVMRemoveCallSiteEnumAttribute(build_call_like(call, function, arguments), LLVMAttributeFunctionIndex,
-                                    attribute_kind("memory"));
+    LLVMValueRef lowered = build_call_like(call, function, arguments);
+    LLVMSetOperand(lowered, count + 1, LLVMGetCalledValue(call)); /* it may be an alias */
+    LLVMRemoveCallSiteEnumAttribute(lowered, LLVMAttributeFunctionIndex, attribute_kind("memory"));
     if (from_clang && is_stored_by_members(call)) {
         copy_to_destination(call, room);
     } else {
@@ -83,6 +85,7 @@ static void lower_function(LLVMValueRef old, bool from_clang)
     LLVMGetParamTypes(LLVMGlobalGetValueType(old), parameters);
     parameters[count] = pointer_type(SPACE_GENERIC);
     struct list callers = calls_to(name_of(old));
+    add_calls_through_aliases(old, &callers);
     LLVMValueRef function = retype_function(old, LLVMFunctionType(LLVMVoidType(), parameters, count + 1, false));
     remove_attribute(function, LLVMAttributeFunctionIndex, "memory"); /* of __attribute__((const)) */
     for (unsigned i = 0; i < count; i++)

@@ -2,6 +2,7 @@
 
 #include "abi/protocol.h"
 #include "compiler/analysis/describe.h"
+#include "compiler/frontend/aliases.h"
 #include "compiler/frontend/clang.h"
 #include "compiler/frontend/overloads.h"
 #include "compiler/frontend/returns.h"
@@ -99,6 +100,8 @@ static void compile(struct reader *request, struct text *results)
     text_append(&job_log, text_string(&translation.log), translation.log.size);
     if (!translation.succeeded)
         give_up();
+    if (executable)
+        PASS(resolve_aliases());
     make_neutral();
     if (module_debugging())
         keep_sources(*request);
@@ -129,6 +132,7 @@ static void link_inputs(struct reader *request, struct text *results)
             fail("the programs cannot be linked");
     module = whole;
     if (executable) {
+        PASS(resolve_aliases());
         PASS(spread_volatile_after_link());
         PASS(settle_alignments());
     }

@@ -170,6 +170,47 @@ TEST(objects_link_through_libraries_and_headers)
     text_free(&log);
 }
 
+/* What the kernel gives when the two sources are compiled apart, and linked in this order. */
+static int linked_result(const char *options, const char *first, const char *second)
+{
+    const char *sources[] = {first, second};
+    struct module *parts[COUNT_OF(sources)], *whole;
+    struct text log = {0};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        OK(module_compile(&(struct source){.text = sources[i], .size = strlen(sources[i])}, NULL, 0, options, &parts[i],
+                          &log));
+    OK(module_link((const struct module *[]){parts[0], parts[1]}, COUNT_OF(parts), NULL, &whole, &log));
+    int result = result_of(whole);
+    module_free(parts[0]);
+    module_free(parts[1]);
+    module_free(whole);
+    text_free(&log);
+    return result;
+}
+
+#define ALIAS(of) " __attribute__((alias(\"" #of "\")));\n"
+#define GIVES(value) "kernel void k(global int *o) { *o = " #value "; }"
+
+TEST(a_call_through_an_alias_is_like_any_other)
+{
+#define WAITS "int f(void) { barrier(CLK_LOCAL_MEM_FENCE); return get_local_size(0) + 6; } int g(void)" ALIAS(f)
+    EXPECT_EQUAL(result_of(build(NULL, WAITS GIVES(g()))), 7);
+    EXPECT_EQUAL(linked_result(NULL, WAITS, "int g(void);" GIVES(g())), 7);
+    expect_refusal(NULL,
+                   "int g(int); int f(int n) { return n ? g(n - 1) + g(n / 2) : 0; } int g(int)" ALIAS(f) GIVES(g(*o)),
+                   CL_BUILD_PROGRAM_FAILURE, "'f' is recursive");
+}
+
+TEST(an_alias_may_return_a_struct_and_be_weak)
+{
+#define PAIR "typedef struct { int a, b; } pair;\n"
+#define MAKES PAIR "pair f(int x) { return (pair){1, x}; }\n"
+    EXPECT_EQUAL(result_of(build(NULL, MAKES "pair g(int)" ALIAS(f) "pair h(int)" ALIAS(g) GIVES(h(7).b))), 7);
+    const char *with_default = MAKES "__attribute__((weak)) pair g(int)" ALIAS(f) GIVES(g(7).b);
+    EXPECT_EQUAL(linked_result(NULL, with_default, "void other(void) {}"), 7);
+    EXPECT_EQUAL(linked_result(NULL, with_default, PAIR "pair g(int x) { return (pair){1, x + 1}; }"), 8);
+}
+
 /* For each argument r, w, b (both) or -, and then ! for an untraced store. */
 static const char *accesses_of(const char *body)
 {
