@@ -4,6 +4,7 @@
 #include "compiler/analysis/describe.h"
 #include "compiler/frontend/aliases.h"
 #include "compiler/frontend/clang.h"
+#include "compiler/frontend/constructors.h"
 #include "compiler/frontend/overloads.h"
 #include "compiler/frontend/returns.h"
 #include "compiler/frontend/spirv/alignment.h"
@@ -102,6 +103,7 @@ static void compile(struct reader *request, struct text *results)
         give_up();
     if (executable)
         PASS(resolve_aliases());
+    PASS(evaluate_constructors(executable));
     make_neutral();
     if (module_debugging())
         keep_sources(*request);

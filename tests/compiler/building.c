@@ -211,6 +211,38 @@ TEST(an_alias_may_return_a_struct_and_be_weak)
     EXPECT_EQUAL(linked_result(NULL, with_default, PAIR "pair g(int x) { return (pair){1, x + 1}; }"), 8);
 }
 
+TEST(a_constructor_in_an_object_may_not_rely_on_what_the_link_can_replace)
+{
+    static const char cxx[] = "-cl-std=CLC++2021";
+    static const char *const sources[] = {
+        "inline int count; struct entry { entry() { count += 7; } }; static entry own;" GIVES(count),
+        "__attribute__((weak)) int f() { return 7; } int value = f();" GIVES(value),
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        EXPECT_EQUAL(result_of(build(cxx, sources[i])), 7);
+        struct module *object;
+        struct text log = {0};
+        EXPECT_EQUAL(module_compile(&(struct source){.text = sources[i], .size = strlen(sources[i])}, NULL, 0, cxx,
+                                    &object, &log),
+                     CL_COMPILE_PROGRAM_FAILURE);
+        EXPECT_CONTAINS(text_string(&log), "cannot be evaluated while building");
+        text_free(&log);
+    }
+    EXPECT_EQUAL(linked_result(
+                     cxx,
+                     "struct A { int x; A() { x = 3; } }; static A own; A shared; int f() { return own.x + shared.x; }",
+                     "int f();" GIVES(f())),
+                 6);
+}
+
+TEST(a_function_that_is_marked_as_a_constructor_runs_or_is_refused)
+{
+#define STARTS_AS(value) "global int v; __attribute__((constructor)) void start(void) { v = " #value "; }" GIVES(v)
+    EXPECT_EQUAL(result_of(build("-cl-std=CL3.0 -g -O0", STARTS_AS(7))), 7);
+    expect_refusal("-cl-std=CL3.0", STARTS_AS(get_work_dim()), CL_BUILD_PROGRAM_FAILURE,
+                   "cannot be evaluated while building");
+}
+
 /* For each argument r, w, b (both) or -, and then ! for an untraced store. */
 static const char *accesses_of(const char *body)
 {
