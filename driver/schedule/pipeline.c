@@ -30,10 +30,11 @@ struct plan {
     _Atomic bool is_coarse;
     _Atomic bool failed;
     struct fence before; /* stands for all earlier commands */
-    /* Written by whoever runs it. `issued` publishes the fences. */
+    /* Written by whoever runs it. `issued` publishes the fences, and `is_listed` the touches. */
     struct failure failure;
     struct fence end;
     _Atomic size_t issued;
+    _Atomic bool is_listed;
     struct fence fences[MAX_PIECES];
     struct touch touches[];
 };
@@ -59,6 +60,18 @@ static bool pieces_clash(const struct plan *a, size_t piece_a, const struct plan
     return false;
 }
 
+/* Not before it is known to go in pieces: for a launch this evaluates a footprint for each, at some 2 microseconds. */
+static void list_touches(struct plan *plan)
+{
+    const struct operation *operation = operation_of(plan);
+    struct division division = plan->division;
+    for (size_t piece = 0; piece < division.pieces; piece++)
+        operation->kind->divisible->list_touches(operation, (struct share){piece, piece + 1, division.pieces},
+                                                 plan->touches + piece * division.touches);
+    plan->is_listed = true;
+    eventcount_notify(&plan->runner->pipeline->progress);
+}
+
 /* How many of the earlier command's pieces come before this one. */
 static size_t pieces_needed(const struct plan *earlier, const struct plan *plan, size_t piece)
 {
@@ -66,7 +79,8 @@ static size_t pieces_needed(const struct plan *earlier, const struct plan *plan,
     /* Kernels also share the program's variables, and transfers of one direction the link. */
     if (earlier->runner == plan->runner)
         return needed;
-    while (needed && !earlier->is_coarse && !pieces_clash(earlier, needed - 1, plan, piece))
+    WAIT_UNTIL(&plan->runner->pipeline->progress, earlier->is_listed || earlier->issued || earlier->state != RUNNING);
+    while (needed && earlier->is_listed && !earlier->is_coarse && !pieces_clash(earlier, needed - 1, plan, piece))
         needed--;
     return needed;
 }
@@ -134,6 +148,8 @@ static enum step issue_pieces(struct plan *plan, struct encoder *encoder, bool i
     STEP(come_after(plan, encoder, oldest->before));
     while (plan->issued < plan->division.pieces) {
         struct share share = next_share(plan);
+        if (!plan->is_listed && !plan->is_coarse)
+            list_touches(plan);
         STEP(await_earlier(plan, encoder, share.from, is_runner));
         STEP(encode_share(plan, encoder, share));
         struct fence fence = stream_sharp_end(encoder->stream);
@@ -308,7 +324,6 @@ enum overlap_part pipeline_rehearse(struct pipeline *pipeline, const struct subm
 struct plan *plan_create(struct pipeline *pipeline, struct submission *submission)
 {
     const struct operation *operation = submission->operation;
-    const struct divisible *divisible = operation->kind->divisible;
     struct division division = divide(pipeline, submission);
     if (!division.pieces)
         return NULL;
@@ -321,9 +336,6 @@ struct plan *plan_create(struct pipeline *pipeline, struct submission *submissio
     plan->references = 1;
     plan->has_partner = has_own_fetch(operation);
     list_init(&plan->in_runner);
-    for (size_t piece = 0; piece < division.pieces; piece++)
-        divisible->list_touches(operation, (struct share){piece, piece + 1, division.pieces},
-                                plan->touches + piece * division.touches);
     return plan;
 }
 
