@@ -1,4 +1,4 @@
-/* What the decorations Volatile, CPacked and Alignment mean for accesses, also those of other modules. */
+/* What decorations and options mean for the code, also for that of other modules. */
 #include "spirv/modules.h"
 
 #include "common/text.h"
@@ -55,6 +55,16 @@ static const char *ptx_of(cl_program program)
                              "90", ";", "-delete"),
                          0)
         .out;
+}
+
+TEST(a_division_of_floats_is_as_exact_as_in_opencl_c)
+{
+    open_with_own_cache();
+    struct spirv spirv =
+        ASSEMBLE(.functions = BEGIN_K "%a = OpLoad %int %out  %x = OpBitcast %float %a  %y = OpConvertSToF %float %a\n"
+                                      "%q = OpFDiv %float %x %y  %b = OpBitcast %int %q  OpStore %out %b\n" END);
+    EXPECT_CONTAINS(ptx_of(built(program_of(spirv), NULL)), "div.full.f32");
+    EXPECT_CONTAINS(ptx_of(built(program_of(spirv), "-cl-fp32-correctly-rounded-divide-sqrt")), "div.rn.f32");
 }
 
 TEST(a_volatile_parameter_is_volatile_in_other_modules)

@@ -226,6 +226,7 @@ DEVICE_TEST_ON(ON_CPU | ON_CUDA, arithmetic_and_conversions_match_opencl_c)
         OP(float, FAdd, "%x %y", "x + y"),
         OP(float4, FSub, "%p %q", "p - q"),
         OP(half, FMul, "%h %h", "h * h"),
+        OP(float, FDiv, "%x %y", "x / y"),
         OP(double, FDiv, "%d %d", "d / d"),
         OP(float, FRem, "%x %y", "fmod(x, y)"),
         OP(float, FMod, "%x %y", "x - y * floor((double)x / y)"),

@@ -3,6 +3,9 @@
 
 #include "compiler/frontend/spirv/mangle.h"
 
+/* The error that OpenCL allows. */
+#define FLOAT_DIVISION_ULPS 2.5
+
 static LLVMFastMathFlags fast_math_for(const struct entity *result)
 {
     static const struct {
@@ -34,6 +37,8 @@ static LLVMValueRef decorated(const struct instruction *in, LLVMValueRef value)
     } else if (opcode && LLVMCanValueUseFastMathFlags(value)) {
         LLVMSetFastMathFlags(value, fast_math_for(in->result));
     }
+    if (opcode == LLVMFDiv && element_type(LLVMTypeOf(value)) == LLVMFloatType() && !reading.divides_exactly)
+        set_metadata(value, "fpmath", VALUES(LLVMConstReal(LLVMFloatType(), FLOAT_DIVISION_ULPS)));
     return value;
 }
 

@@ -129,7 +129,7 @@ extern struct reading {
     const struct instruction *current;
     unsigned depth;
     LLVMFastMathFlags fast_math; /* what the options allow everywhere */
-    bool flushes_denormals, uniform_groups, debugs, unoptimized;
+    bool flushes_denormals, divides_exactly, uniform_groups, debugs, unoptimized;
 } reading;
 
 /* Fails, and names the current instruction. */

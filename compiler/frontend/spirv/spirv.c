@@ -40,6 +40,7 @@ static void take_option(const char *option)
     reading.flushes_denormals |= !strcmp(option, FLUSH_ATTRIBUTE);
     reading.debugs |= !strcmp(option, DEBUG_ATTRIBUTE);
     reading.unoptimized |= !strcmp(option, UNOPTIMIZED_ATTRIBUTE);
+    reading.divides_exactly |= !strcmp(option, "-cl-fp32-correctly-rounded-divide-sqrt");
     reading.uniform_groups |= !strcmp(option, "-cl-uniform-work-group-size");
 }
 
