@@ -25,8 +25,13 @@ static cl_int check_groups(const struct kernel_on_device *on, const size_t *loca
     const struct kernel_info *info = kernel_info_on(on);
     const uint32_t *required = info->required_size;
     if (!local && !required[0]) {
-        if (product_of(range->global))
-            ndrange_choose_groups(range, device, info, executable_group_limit(on->executable, on->index, false));
+        size_t items = product_of(range->global);
+        /* Where the kernel or a finding can tell, the size is the suggested one every time. */
+        bool alone = !info->observes_groups && !DEMANDED(DEMAND_CHECKED_CODE) &&
+                     executable_is_brief(on->executable, on->index, items);
+        if (items)
+            ndrange_choose_groups(range, device, info, alone ? 1 : device->units,
+                                  executable_group_limit(on->executable, on->index, false));
         return CL_SUCCESS;
     }
     for (cl_uint i = 0; i < 3; i++) {
@@ -125,7 +130,7 @@ cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue queue, cl_kernel kerne
     REQUIRE(local, CL_INVALID_VALUE, "there is nowhere to put the answer");
     const struct kernel_info *info = kernel_info_on(on);
     /* This waits for the code to be loaded, so a launch finds the same limit. */
-    ndrange_choose_groups(&range, device, info, executable_group_limit(on->executable, on->index, true));
+    ndrange_choose_groups(&range, device, info, device->units, executable_group_limit(on->executable, on->index, true));
     for (cl_uint i = 0; i < dimensions; i++)
         local[i] = info->required_size[0] ? info->required_size[i] : range.local[i];
     return CL_SUCCESS;

@@ -9,25 +9,12 @@
 /* What a run needs beyond this comes from the heap. */
 #define SCRATCH_ON_STACK (4 * KIB)
 
-/* A launch on the host up to this long takes about as long to hand to another thread. */
-#define BRIEF_LAUNCH (3 * MICROSECONDS)
-/* Work after which its estimate is trusted, so that a few launches to warm up do not speak for a long one. */
-#define ENOUGH_TO_JUDGE (500 * MICROSECONDS)
-
 /* Whether a call that must not block may run the kernel on the host, if that is brief. The application's thread must be
  * free to talk to a kernel through SVM. */
 static bool may_run_in_call(const struct launch *launch)
 {
     return !launch->info->groups_may_talk && !launch->info->may_poll && !launch->has_devices && !OBSERVED(ON_END) &&
            thread_has_room_for_kernels();
-}
-
-static bool is_brief(const struct launch *launch, const struct function *function)
-{
-    size_t picoseconds = 0;
-    return function->nanoseconds_in_all >= ENOUGH_TO_JUDGE &&
-           add_product(&picoseconds, product_of(launch->range.global), function->usual_picoseconds) &&
-           picoseconds / 1000 <= BRIEF_LAUNCH;
 }
 
 enum step launch_choose_code(const struct launch *launch, struct progress *progress, const struct encoder *encoder,
@@ -46,7 +33,7 @@ enum step launch_choose_code(const struct launch *launch, struct progress *progr
     }
     STEP(executable_choose(launch->executable, &known, product_of(launch->range.global), encoder->may_block,
                            &progress->for_whole_groups));
-    if (in_call && !is_brief(launch, progress->for_whole_groups))
+    if (in_call && !function_is_brief(progress->for_whole_groups, product_of(launch->range.global)))
         return STEP_WAITS;
     progress->for_other_groups = progress->for_whole_groups;
     if (!launch->executable->device->gains_from_sizes || ndrange_is_uniform(&launch->range))

@@ -24,23 +24,24 @@ static size_t best_divisor(size_t size, size_t limit, size_t multiple)
     return limit;
 }
 
-static size_t ideal_group(const struct ndrange *range, const struct device *device, const struct kernel_info *kernel)
+static size_t ideal_group(const struct ndrange *range, const struct device *device, const struct kernel_info *kernel,
+                          size_t units)
 {
     if (device->ideal_group)
         return device->ideal_group;
     /* Long rows vectorize and prefetch best, as long as every core gets some groups. Powers of two keep the number of
      * different sizes, and so of variants, low. */
-    size_t share = product_of(range->global) / ((size_t)device->units * GROUPS_PER_CORE), ideal = 1;
+    size_t share = product_of(range->global) / (units * GROUPS_PER_CORE), ideal = 1;
     while (ideal * 2 <= share && ideal < (kernel->has_barriers ? LARGE_GROUP_WITH_BARRIERS : LARGE_GROUP))
         ideal *= 2;
-    return product_of(range->global) >= device->units * device->group_multiple ? max_size(ideal, device->group_multiple)
-                                                                               : ideal;
+    return product_of(range->global) >= units * device->group_multiple ? max_size(ideal, device->group_multiple)
+                                                                       : ideal;
 }
 
 void ndrange_choose_groups(struct ndrange *range, const struct device *device, const struct kernel_info *kernel,
-                           size_t limit)
+                           size_t units, size_t limit)
 {
-    size_t room = min_size(ideal_group(range, device, kernel), limit);
+    size_t room = min_size(ideal_group(range, device, kernel, units), limit);
     bool tiled = device->ideal_row && range->global[1] % (device->ideal_group / device->ideal_row) == 0;
     for (int i = 0; i < 3; i++) {
         size_t most = min_size(i == 0 && tiled ? min_size(room, device->ideal_row) : room, device->max_group[i]);

@@ -20,9 +20,9 @@ static inline size_t product_of(const size_t sizes[3])
     return sizes[0] * sizes[1] * sizes[2];
 }
 
-/* Sets `local`, to at most `limit` work-items. */
+/* Sets `local`, to at most `limit` work-items, for a launch that so many compute units share. */
 void ndrange_choose_groups(struct ndrange *range, const struct device *device, const struct kernel_info *kernel,
-                           size_t limit);
+                           size_t units, size_t limit);
 /* Where short rows would leave SIMD lanes empty, makes the groups wider than the program asked, if the kernel cannot
  * tell. The last group of a row may then be smaller. */
 void ndrange_join_groups(struct ndrange *range, const struct device *device, const struct kernel_info *kernel);

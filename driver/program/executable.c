@@ -12,6 +12,11 @@
 
 #include <string.h>
 
+/* A launch on the host up to this long takes about as long to hand to another thread. */
+#define BRIEF_LAUNCH (3 * MICROSECONDS)
+/* Work after which its estimate is trusted, so that a few launches to warm up do not speak for a long one. */
+#define ENOUGH_TO_JUDGE (500 * MICROSECONDS)
+
 struct loaded_code {
     struct loaded_code *next;
     struct variant variant;
@@ -445,6 +450,21 @@ enum step executable_choose(struct executable *executable, const struct variant 
     chores_finish(); /* it allocates, too */
     (*function)->launch_synchronizes = false;
     return STEP_DONE;
+}
+
+bool function_is_brief(const struct function *function, size_t items)
+{
+    size_t picoseconds = 0;
+    return function->nanoseconds_in_all >= ENOUGH_TO_JUDGE &&
+           add_product(&picoseconds, items, function->usual_picoseconds) && picoseconds / 1000 <= BRIEF_LAUNCH;
+}
+
+bool executable_is_brief(const struct executable *executable, uint32_t kernel, size_t items)
+{
+    const struct loaded_code *code = executable->device->gains_from_sizes ? executable->by_kernel[kernel].list : NULL;
+    while (code && !(code->loaded && function_is_brief(code->functions, items)))
+        code = code->next;
+    return code;
 }
 
 cl_int executable_private_bytes(struct executable *executable, uint32_t kernel, size_t *bytes)

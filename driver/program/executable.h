@@ -31,6 +31,10 @@ int executable_find_kernel(const struct executable *executable, const char *name
  * tell and it may not block, the device's limit. */
 size_t executable_group_limit(struct executable *executable, uint32_t kernel, bool may_block);
 cl_int executable_private_bytes(struct executable *executable, uint32_t kernel, size_t *bytes);
+/* Whether the CPU is known to run so many work-items too quickly for a second thread to help: with that code, and with
+ * any code of the kernel. */
+bool function_is_brief(const struct function *function, size_t items);
+bool executable_is_brief(const struct executable *executable, uint32_t kernel, size_t items);
 
 /* The code for a launch of so many work-items, of which `known` says all that a variant could assume. */
 enum step executable_choose(struct executable *executable, const struct variant *known, size_t items, bool may_block,
