@@ -190,7 +190,7 @@ DEVICE_TEST_ON(ON_BOTH, a_table_may_be_aligned_beyond_what_a_kernel_can_tell_and
 
 DEVICE_TEST_ON(ON_BOTH, short_vectors_pass_through_calls)
 {
-    static const char *const elements[] = {"char", "uchar", "short", "ushort", "int", "double"};
+    static const char *const elements[] = {"char", "uchar", "short", "ushort", "half", "int", "double"};
     static const int widths[] = {2, 3, 4, 8, 16};
     for (size_t e = 0; e < COUNT_OF(elements); e++) {
         const char *functions = "", *calls = "";
@@ -198,9 +198,11 @@ DEVICE_TEST_ON(ON_BOTH, short_vectors_pass_through_calls)
             const char *type = formatted("%s%d", elements[e], widths[w]);
             functions = formatted("%s" NOINLINE "%s f%zu(char c, %s a, %s b) { a.s0 = c; return a - b; }\n", functions,
                                   type, w, type, type);
-            calls = formatted("%s{ %s a = (%s)(9 * one), b = (%s)l; a.s%x += one; a = f%zu(5 + l, a, b);\n"
-                              "  out[%zu + l] = a.s0 + 10 * a.s%x; }\n",
-                              calls, type, elements[e], elements[e], widths[w] - 1, w, 4 * w, widths[w] - 1);
+            calls =
+                formatted("%s{ %s a = (%s)(9 * one), b = (%s)l; a.s%x += one; a = f%zu(5 + l, a, b);\n"
+                          "  a += f%zu(3, (%s)3, (%s)3);\n"
+                          "  out[%zu + l] = a.s0 + 10 * a.s%x; }\n",
+                          calls, type, elements[e], elements[e], widths[w] - 1, w, w, type, type, 4 * w, widths[w] - 1);
         }
         EXPECT_OUT(NULL, formatted("%s" KERNEL "%s}\n", functions, calls), 105, 95, 85, 75, 105, 95, 85, 75, 105, 95,
                    85, 75, 105, 95, 85, 75, 105, 95, 85, 75);

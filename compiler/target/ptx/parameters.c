@@ -39,14 +39,21 @@ void pass_structs_by_address(void)
 
 static LLVMTypeRef widened(LLVMTypeRef type)
 {
-    bool narrow = is_vector_type(type) && LLVMGetTypeKind(element_type(type)) == LLVMIntegerTypeKind &&
-                  bits_of(element_type(type)) < 32;
+    bool narrow = is_vector_type(type) && size_of(element_type(type)) < sizeof(uint32_t);
     return narrow ? LLVMVectorType(I32, element_count(type)) : type;
+}
+
+static LLVMTypeRef as_integers(LLVMTypeRef vector)
+{
+    return element_type(vector) == LLVMHalfType() ? LLVMVectorType(LLVMInt16Type(), element_count(vector)) : vector;
 }
 
 static LLVMValueRef build_resized(LLVMValueRef value, LLVMTypeRef type)
 {
-    return LLVMTypeOf(value) == type ? value : LLVMBuildIntCast2(builder, value, type, false, "");
+    if (LLVMTypeOf(value) == type)
+        return value;
+    value = LLVMBuildBitCast(builder, value, as_integers(LLVMTypeOf(value)), "");
+    return LLVMBuildBitCast(builder, LLVMBuildIntCast2(builder, value, as_integers(type), false, ""), type, "");
 }
 
 static void widen_call(LLVMValueRef call, LLVMValueRef function)
