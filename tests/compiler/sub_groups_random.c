@@ -2,9 +2,10 @@
  * walked with a mask of work-items for the expected values. */
 #include "direct.h"
 
-enum { GROUPS = 2, MOST_ITEMS = 96, TABLE = 64, STATEMENTS = 14, DEEPEST = 3 };
+enum { GROUPS = 2, MOST_ITEMS = 96, TABLE = 64, STATEMENTS = 14, DEEPEST = 3, FUEL = 12 };
 
-enum kind { CALL, IF, LOOP, BREAK, CONTINUE, RETURN, SPIN, EXCHANGE };
+/* A LOOP counts its rounds. The next two have nothing to set up, and go on while they like and the item has fuel. */
+enum kind { CALL, IF, LOOP, WHILE, DO, BREAK, CONTINUE, RETURN, SPIN, EXCHANGE };
 /* What a condition or a loop's length goes by. Nothing shows the compiler that the last is the same for all. */
 enum basis { BY_VALUE, BY_LANE, BY_SUB_GROUP, BY_GROUP };
 enum function { ADD, BALLOT, FIRST, PREFIX_MAX, CLUSTER_XOR, SHUFFLE, WIDE_SHUFFLE, FUNCTIONS };
@@ -49,6 +50,13 @@ static void make_compound(struct maker *maker, struct statement *made, int depth
 {
     made->source = together && maker->has_barriers && made->key & 1 << 20 ? BY_GROUP : made->key / 7 % BY_GROUP;
     together &= made->source == BY_GROUP;
+    if (made->kind == WHILE || made->kind == DO) {
+        const char *test = formatted("while (%s %% 3 && fuel && fuel--)", drawn(BY_VALUE, made->key));
+        text_printf(&maker->source, "%s {\n", made->kind == DO ? "do" : test);
+        made->body = make_statements(maker, depth + 1, true, false);
+        text_printf(&maker->source, "} %s;\n", made->kind == DO ? test : "");
+        return;
+    }
     if (made->kind == LOOP) {
         text_printf(&maker->source, "for (uint n = %s %% 4; n--;) {\n", drawn(made->source, made->key));
         made->body = make_statements(maker, depth + 1, !together, together);
@@ -65,18 +73,18 @@ static void make_compound(struct maker *maker, struct statement *made, int depth
 /* A jump has a condition of its own, so that no call lies on the way out of a loop, where rounds may be merged. */
 static struct statement *make_statements(struct maker *maker, int depth, bool in_loop, bool together)
 {
-    static const enum kind kinds[] = {CALL,  CALL,     IF,     IF,   LOOP,     LOOP,
-                                      BREAK, CONTINUE, RETURN, SPIN, EXCHANGE, EXCHANGE};
+    static const enum kind kinds[] = {CALL, CALL,  IF,       IF,     LOOP, LOOP,     WHILE,   DO,
+                                      DO,   BREAK, CONTINUE, RETURN, SPIN, EXCHANGE, EXCHANGE};
     static const char *const jumps[] = {[BREAK] = "break", [CONTINUE] = "continue", [RETURN] = "return"};
     struct statement *made = test_memory(sizeof *made);
     enum kind kind = kinds[next_random(&maker->random) % COUNT_OF(kinds)];
-    bool allowed = kind == IF || kind == LOOP          ? depth < DEEPEST && maker->left > 0
+    bool allowed = kind >= IF && kind <= DO            ? depth < DEEPEST && maker->left > 0
                    : kind == BREAK || kind == CONTINUE ? in_loop
                    : kind == RETURN                    ? maker->has_returns
                                                        : kind != EXCHANGE || (together && maker->has_barriers);
     *made = (struct statement){.kind = allowed ? kind : CALL, .key = next_random(&maker->random)};
     maker->left--;
-    if (made->kind == IF || made->kind == LOOP)
+    if (made->kind >= IF && made->kind <= DO)
         make_compound(maker, made, depth, in_loop, together);
     else if (made->kind == CALL)
         text_printf(&maker->source, "x = x * 5 + %s;\n", functions[made->key % FUNCTIONS]);
@@ -100,7 +108,7 @@ typedef unsigned __int128 item_set;
 struct oracle {
     const uint32_t *table;
     unsigned width, items, group;
-    uint32_t x[MOST_ITEMS], shared[MOST_ITEMS];
+    uint32_t x[MOST_ITEMS], shared[MOST_ITEMS], burnt[MOST_ITEMS];
     item_set broken, continuing;
 };
 
@@ -149,14 +157,22 @@ static void call(struct oracle *oracle, enum function function, item_set set)
 
 static item_set walk(struct oracle *oracle, const struct statement *statement, item_set set);
 
+static bool goes_on(struct oracle *oracle, const struct statement *loop, unsigned item, uint32_t round, uint32_t rounds)
+{
+    if (loop->kind == LOOP)
+        return round < rounds;
+    return (loop->kind == DO && !round) ||
+           (draw(oracle, item, BY_VALUE, loop->key) % 3 && oracle->burnt[item]++ < FUEL);
+}
+
 static item_set walk_loop(struct oracle *oracle, const struct statement *loop, item_set set)
 {
     uint32_t rounds[MOST_ITEMS] = {0};
     FOR_ITEMS(set) rounds[i] = draw(oracle, i, loop->source, loop->key) % 4;
     item_set outer_broken = oracle->broken, outer_continuing = oracle->continuing;
     oracle->broken = 0;
-    while (set) {
-        FOR_ITEMS(set) oracle->broken |= (item_set)!rounds[i]-- << i;
+    for (uint32_t round = 0; set; round++) {
+        FOR_ITEMS(set) oracle->broken |= (item_set)!goes_on(oracle, loop, i, round, rounds[i]) << i;
         oracle->continuing = 0;
         set = walk(oracle, loop->body, set & ~oracle->broken);
         set |= oracle->continuing;
@@ -205,9 +221,9 @@ static item_set walk(struct oracle *oracle, const struct statement *statement, i
             FOR_ITEMS(set) oracle->shared[i] = oracle->x[i];
             FOR_ITEMS(set) oracle->x[i] += oracle->shared[(i + 21) % oracle->items];
         } else {
-            set = (statement->kind == IF     ? walk_if
-                   : statement->kind == LOOP ? walk_loop
-                                             : walk_jump)(oracle, statement, set);
+            set = (statement->kind == IF   ? walk_if
+                   : statement->kind <= DO ? walk_loop
+                                           : walk_jump)(oracle, statement, set);
         }
     }
     return set;
@@ -236,9 +252,9 @@ static struct trial make_trial(uint64_t seed, unsigned width, bool forgives)
                 "__attribute__((intel_reqd_sub_group_size(%u)))\n"
                 "kernel void k(global uint *out, global const uint *table, global const uint *zeros) {\n"
                 "local uint shared[%d];\n"
-                "uint id = get_local_linear_id(), items = %u, x = (id + get_group_id(0)) * 2654435761U;\n"
+                "uint id = get_local_linear_id(), items = %u, fuel = %d, x = (id + get_group_id(0)) * 2654435761U;\n"
                 "out += get_group_id(0) * items + id; shared[id] = 0;\n",
-                width, MOST_ITEMS, items);
+                width, MOST_ITEMS, items, FUEL);
     const struct statement *statements = make_statements(&maker, 0, false, true);
     trial.source = formatted("%s*out = x;\n}\n", text_string(&maker.source));
     text_free(&maker.source);
