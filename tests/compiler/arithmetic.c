@@ -17,6 +17,17 @@ DEVICE_TEST_ON(ON_CPU | ON_CUDA, a_signed_shift_of_a_masked_number_keeps_its_sig
                -8, -104, -13, -96, -24, -1, -312, -1, -78, -1, -6, -1);
 }
 
+DEVICE_TEST_ON(ON_CPU | ON_CUDA, a_mask_becomes_minus_one_as_a_real_number)
+{
+    EXPECT_OUT(NULL,
+               KERNEL "  if (l) return;\n"
+                      "  out[0] = as_int((float)(one > 0 && out[31] < 1 ? -1 : 0));\n"
+                      "  vstore2(as_int2(convert_float2(isfinite((double2)(one, 1.0 / out[31])))), 1, out);\n"
+                      "  vstore4(as_int4(convert_double2(((int2)(one, 0) > 0) & (vload2(15, out) < 1))), 1, out);\n"
+                      "}\n",
+               (int)0xBF800000, 0, (int)0xBF800000, 0, 0, (int)0xBFF00000, 0, 0);
+}
+
 DEVICE_TEST_ON(ON_CPU | ON_CUDA, the_upper_half_of_a_product_may_be_multiplied_again)
 {
     const char *source =

@@ -51,8 +51,20 @@ static void hide_mask_from_shift(LLVMValueRef shift)
     LLVMSetOperand(shift, 0, hidden);
 }
 
+/* As a signed number, a condition that holds is -1. LLVM 19 converts it to 1. */
+static void convert_condition_by_choice(LLVMValueRef cast)
+{
+    LLVMValueRef condition = LLVMIsASIToFPInst(cast) ? LLVMGetOperand(cast, 0) : NULL;
+    if (!condition || element_type(LLVMTypeOf(condition)) != I1)
+        return;
+    LLVMTypeRef type = LLVMTypeOf(cast);
+    LLVMPositionBuilderBefore(builder, cast);
+    replace_instruction(cast, LLVMBuildSelect(builder, condition, LLVMConstReal(type, -1), LLVMConstNull(type), ""));
+}
+
 void preserve_signs(void)
 {
+    for_each_instruction(convert_condition_by_choice);
     for_each_instruction(make_sign_bit_exact);
     for_each_instruction(hide_mask_from_shift);
 }
