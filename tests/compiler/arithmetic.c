@@ -28,6 +28,40 @@ DEVICE_TEST_ON(ON_CPU | ON_CUDA, a_mask_becomes_minus_one_as_a_real_number)
                (int)0xBF800000, 0, (int)0xBF800000, 0, 0, (int)0xBFF00000, 0, 0);
 }
 
+DEVICE_TEST_ON(ON_CPU | ON_CUDA, long_vectors_of_reals_are_widened_straight_from_memory)
+{
+    cl_kernel kernel =
+        make_kernel(NULL, "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+                          "kernel void k(global double16 *wide, global float16 *f, constant float16 *fixed) {\n"
+                          "  wide[0] = convert_double16(f[0]);\n"
+                          "  wide[1] = convert_double16(*fixed);\n"
+                          "  wide[2].lo = convert_double8(*(global float8 *)f);\n"
+                          "  wide[2].hi = convert_double8(vload8(1, (global float *)f));\n"
+                          "  wide[3] = convert_double16(*(global half16 *)(f + 1));\n"
+                          "  *f = convert_float16(*(global half16 *)(f + 1));\n"
+                          "}\n");
+    struct {
+        float floats[16];
+        cl_half halves[16];
+    } narrow, after;
+    double wide[4][16];
+    for (int i = 0; i < 16; i++) {
+        narrow.floats[i] = (float)i - 2.5F;
+        narrow.halves[i] = cl_half_from_float(narrow.floats[i], CL_HALF_RTE);
+    }
+    cl_mem out = make_buffer(CL_MEM_COPY_HOST_PTR, sizeof wide, memset(wide, 0, sizeof wide));
+    cl_mem in = make_buffer(CL_MEM_COPY_HOST_PTR, sizeof narrow, &narrow);
+    set_buffer(kernel, 0, out);
+    set_buffer(kernel, 1, in);
+    set_buffer(kernel, 2, make_buffer(CL_MEM_COPY_HOST_PTR, sizeof narrow, &narrow));
+    launch(kernel, 1);
+    read_buffer(out, 0, sizeof wide, wide);
+    read_buffer(in, 0, sizeof after, &after);
+    for (int i = 0; i < 4 * 16; i++)
+        EXPECT(wide[i / 16][i % 16] == narrow.floats[i % 16]);
+    EXPECT_BYTES(&after, &narrow, sizeof narrow);
+}
+
 DEVICE_TEST_ON(ON_CPU | ON_CUDA, the_upper_half_of_a_product_may_be_multiplied_again)
 {
     const char *source =

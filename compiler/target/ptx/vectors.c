@@ -36,6 +36,23 @@ static void select_element(LLVMValueRef instruction)
     replace_instruction(instruction, result);
 }
 
+/* The back end makes one operation of a load and the widening of its eight or sixteen reals, and then forgets to
+ * convert them. The GPU converts one at a time in any case. */
+static void widen_by_elements(LLVMValueRef cast)
+{
+    LLVMTypeRef type = LLVMTypeOf(cast);
+    if (!LLVMIsAFPExtInst(cast) || element_count(type) <= 4)
+        return;
+    LLVMPositionBuilderBefore(builder, cast);
+    LLVMValueRef result = LLVMGetPoison(type);
+    for (unsigned i = 0; i < element_count(type); i++) {
+        LLVMValueRef at = number(I32, i), narrow = LLVMBuildExtractElement(builder, LLVMGetOperand(cast, 0), at, "");
+        result =
+            LLVMBuildInsertElement(builder, result, LLVMBuildFPExt(builder, narrow, element_type(type), ""), at, "");
+    }
+    replace_instruction(cast, result);
+}
+
 static bool is_packed(LLVMTypeRef type)
 {
     return is_vector_type(type) && (element_type(type) == I8 || element_type(type) == LLVMInt16Type());
@@ -150,6 +167,7 @@ void legalize_vectors(LLVMTargetMachineRef machine)
 {
     PASS(for_each_instruction(respect_alignment));
     PASS(for_each_instruction(select_element));
+    PASS(for_each_instruction(widen_by_elements));
     PASS(split_packed_vectors(machine));
     PASS(for_each_instruction(keep_halves_paired));
 }
