@@ -1,5 +1,5 @@
-/* Random expressions over every integer type, vector width and address space must become PTX, and give the same results
- * on every device as in the CPU's generic code. */
+/* Random expressions over every integer type, vector width and address space, also by way of reals, must become PTX,
+ * and give the same results on every device as in the CPU's generic code. */
 #include "direct.h"
 
 enum { ITEMS = 64, RESULTS = 8, RESULT_BYTES = 128, INPUT_BYTES = 16384, DEPTH = 3 };
@@ -53,6 +53,15 @@ static const char *const any_width[] = {
     "convert_$T(@O)",
     "convert_$T_sat(@O)",
     "convert_$T_sat_rte(convert_float$N(@H) * 0.25f)",
+    "convert_$T_sat(convert_double$N(((global float$N *)in)[i + $K]))",
+    "convert_$T_sat(convert_float$N(((constant half$N *)fixed)[i]))",
+    "convert_$T_sat(convert_double$N(((local half$N *)shared)[i]))",
+    "convert_$T_sat(convert_half$N_rtz(((global float$N *)in)[i]))",
+    "convert_$T_sat(convert_float$N(@T < @T) * 3)",
+    "convert_$T_sat(convert_double$N(@I > @I) - convert_double$N(@O))",
+    "convert_$T_sat(convert_half$N(@H) + convert_half$N(@I != @I))",
+    "convert_$T_sat_rtn(fmin(convert_half$N(@H), convert_half$N(@O)))",
+    "convert_$T(convert_half$N(@H) < convert_half$N(@H))",
     "as_$T(@R)",
     "((@W).hi)",
     "((@W).even)",
