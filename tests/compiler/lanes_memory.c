@@ -94,3 +94,19 @@ TEST(a_function_that_stays_a_call_may_always_get_the_same_local_variable)
         test.want[g] = (g ^ 63) + (g & ~63);
     expect_in_lanes(&test);
 }
+
+static bool prefetches(const char *body)
+{
+    const struct code *code;
+    const char *source = formatted("kernel void k(global ulong *p, int n) { size_t i = get_global_id(0); %s }", body);
+    OK(try_generate(build("", source), (struct target){.kind = TARGET_HOST, .architecture = ARCHITECTURE_AARCH64},
+                    (struct variant){.flags = VARIANT_AS_IR | VARIANT_FORCE_SIMD, .local_size = {64, 1, 1}}, &code));
+    return memmem(code->data, code->size, "llvm.prefetch", strlen("llvm.prefetch"));
+}
+
+TEST(only_a_stream_that_feeds_a_loop_is_prefetched)
+{
+    EXPECT(prefetches("ulong x = p[i]; while (n--) x = x * x + n; p[i] = x;"));
+    EXPECT(!prefetches("p[i]++;"));
+    EXPECT(!prefetches("ulong x = 0; while (n--) x += p[i + 4096 * (long)n]; p[i] = x;"));
+}

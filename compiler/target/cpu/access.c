@@ -3,6 +3,10 @@
 #include "compiler/ir/versions.h"
 
 enum { MAX_INTERLEAVING = 4 };
+/* What a core streams in a few times the latency of memory. */
+#define PREFETCH_DISTANCE (2 * KIB)
+/* With more loads, a kernel reads mostly what its neighbours have read, and prefetches would only take their slots. */
+enum { MOST_PREFETCHED_LOADS = 4 };
 
 static bool has_whole_bytes(LLVMTypeRef type)
 {
@@ -37,10 +41,47 @@ static LLVMValueRef emit_masked(struct emitter *emitter, LLVMValueRef instructio
     return NULL;
 }
 
+/* The next work-items are the next to use the lines that follow. In a loop, this one's next round would be. */
+static bool is_streamed(const struct flow *flow, const struct value *value)
+{
+    return LLVMIsALoadInst(value->ir) && space_of(address_of(value->ir)) == SPACE_GLOBAL &&
+           flow->blocks[value->block].loop == NONE;
+}
+
+/* The processor's own prefetcher falls behind where a loop keeps it from seeing the next loads. Without one it keeps
+ * up, and the prefetches would cost a fifth of the speed on cached data. */
+static bool repays_prefetch(const struct emitter *emitter, LLVMValueRef instruction)
+{
+    const struct flow *flow = emitter->flow;
+    const struct plan *plan = emitter->group->plan;
+    bool is_whole_kernel = plan->region_count == 1 && !emitter->group->arguments;
+    if (!plan->tuned || !is_whole_kernel || !is_streamed(flow, &flow->values[value_number(flow, instruction)]))
+        return false;
+    size_t loads = 0;
+    bool has_loop = false;
+    for (const struct value *value = flow->values;
+         value < flow->values + flow->value_count && loads <= MOST_PREFETCHED_LOADS; value++) {
+        loads += is_streamed(flow, value);
+        has_loop |= value->block != NONE && flow->blocks[value->block].loop != NONE;
+    }
+    return has_loop && loads <= MOST_PREFETCHED_LOADS;
+}
+
+static void prefetch_ahead(LLVMValueRef address, uint64_t bytes)
+{
+    enum { FOR_READING = 0, INTO_ALL_CACHES = 3, DATA = 1 };
+    for (uint64_t at = 0; at + CACHE_LINE <= bytes; at += CACHE_LINE)
+        build_intrinsic("llvm.prefetch", TYPES(LLVMTypeOf(address)),
+                        VALUES(build_offset(address, number(I64, PREFETCH_DISTANCE + at)), number(I32, FOR_READING),
+                               number(I32, INTO_ALL_CACHES), number(I32, DATA)));
+}
+
 static LLVMValueRef emit_contiguous(struct emitter *emitter, LLVMValueRef instruction, LLVMValueRef address)
 {
     if (emitter->mask)
         return emit_masked(emitter, instruction, address);
+    if (repays_prefetch(emitter, instruction))
+        prefetch_ahead(address, emitter->width * size_of(LLVMTypeOf(instruction)));
     if (LLVMIsALoadInst(instruction))
         return build_load(wide_type(emitter, LLVMTypeOf(instruction)), address, 1);
     build_store(all_lanes(emitter, LLVMGetOperand(instruction, 0)), address, 1);
