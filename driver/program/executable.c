@@ -35,6 +35,10 @@ struct kernel_code {
     /* What that makes, and the time that it was given. */
     struct variant ordered;
     size_t seconds;
+    /* On a GPU, of the launches with images that no variant served: their work-items since the last variant was made,
+     * and whether one has looked for its variant in the cache. */
+    _Atomic size_t generic_items;
+    _Atomic bool has_looked;
 };
 
 static void unload(const struct executable *executable, struct loaded_code *list)
@@ -272,13 +276,24 @@ static void survey(struct search *search)
     situation->expected_time = picoseconds ? 1 + picoseconds / 1000 / search->executable->device->units : 0;
 }
 
-static bool wants_variant(const struct search *search, struct variant *wanted)
+static bool may_add_variant(const struct search *search)
 {
     const struct executable *executable = search->executable;
     /* No variant repays waiting for other kernels. */
     return !executable->module->variable_bytes && !debugger_duty(executable) &&
-           variant_repays(&search->situation, wanted) &&
            !(search->function && node_is_occupied(executable->device->node));
+}
+
+static bool wants_variant(const struct search *search, struct variant *wanted)
+{
+    return variant_repays(&search->situation, wanted) && may_add_variant(search);
+}
+
+static bool lacks_gpu_variant(const struct search *search)
+{
+    const struct situation *situation = &search->situation;
+    return !situation->on_cpu && search->function && variant_is_generic(situation->at_hand) &&
+           !variant_is_generic(&search->known);
 }
 
 /* From here on the kernel's lock is held. */
@@ -312,6 +327,7 @@ static void conclude(struct search *search, const struct variant *variant, size_
     }
     if (search->function)
         search->function->nanoseconds_in_all = 0;
+    search->kernel->generic_items = 0;
     survey(search);
 }
 
@@ -378,6 +394,8 @@ static cl_int improve(struct search *search)
         add_from_cache(search, &search->known);
     if (on_cpu && !search->function)
         add_from_cache(search, &wanted);
+    if (lacks_gpu_variant(search) && !atomic_exchange(&search->kernel->has_looked, true) && may_add_variant(search))
+        add_from_cache(search, &search->known);
 
     if (wants_variant(search, &wanted)) {
         if (!on_cpu || !search->function)
@@ -418,8 +436,13 @@ static enum step find_or_make(struct executable *executable, const struct varian
         survey(&search);
     }
     *function = search.function;
+    /* A GPU's launches are not timed, so small ones earn their variant together. */
+    bool lacks = lacks_gpu_variant(&search);
+    if (lacks)
+        search.situation.items = search.kernel->generic_items += items;
     struct variant wanted;
-    if (search.function && !search.kernel->job && !wants_variant(&search, &wanted))
+    if (search.function && !search.kernel->job && (!lacks || search.kernel->has_looked) &&
+        !wants_variant(&search, &wanted))
         return STEP_DONE;
     if (!may_block)
         return STEP_WAITS;
