@@ -4,10 +4,14 @@
 #include "driver/base/settings.h"
 
 #define PIECE_UNIT (4 * KIB)
+/* The link idles between the pieces of a download. Once so many hide most of a command, longer ones gain more. */
+enum { FEW_PIECES = 4 };
 
 size_t pieces_for(size_t bytes)
 {
     size_t pieces = bytes < 2 * PIECE_UNIT ? 1 : bytes / max_size(settings()->piece_size, PIECE_UNIT);
+    if (pieces > FEW_PIECES)
+        pieces = max_size(pieces / 2, FEW_PIECES);
     return pieces > 1 && settings()->footprints ? min_size(pieces, MAX_PIECES) : 1;
 }
 
