@@ -1,8 +1,6 @@
 #include "compiler/passes/inline.h"
 
-#include "abi/sub_groups.h"
 #include "compiler/analysis/calls.h"
-#include "compiler/analysis/flow.h"
 #include "compiler/analysis/provenance.h"
 
 enum { ALWAYS_SMALL = 30, LARGE_PRIVATE_BYTES = 4096, MAX_INSTRUCTIONS = 2000000 };
@@ -89,27 +87,6 @@ static const struct plan *plan_of(struct planner *planner, LLVMValueRef function
     return plan;
 }
 
-/* Where a loop begins with another, LLVM makes one loop of both, and then lanes that leave the inner one go on without
- * waiting for the others. A call of SUB_GROUP_ACTIVE at its head, whose result nobody wants, keeps the outer one. */
-static void keep_outer_loops(LLVMValueRef function)
-{
-    struct flow flow = read_flow(function);
-    bool *at_risk = NEW_ARRAY(bool, flow.block_count);
-    for (size_t at = 0; at < flow.block_count; at++)
-        if (flow.blocks[at].loop == at && flow.blocks[at].outer_loop != NONE)
-            at_risk[flow.blocks[at].outer_loop] = true;
-    for (const struct value *value = flow.values; value < flow.values + flow.value_count; value++) {
-        size_t loop = calls(value->ir, SUB_GROUP_ACTIVE) ? flow.blocks[value->block].loop : NONE;
-        for (; loop != NONE; loop = flow.blocks[loop].outer_loop) {
-            if (!at_risk[loop])
-                continue;
-            at_risk[loop] = false;
-            LLVMPositionBuilderBefore(builder, first_after_phis(flow.blocks[loop].ir));
-            LLVMInsertIntoBuilder(builder, LLVMInstructionClone(value->ir));
-        }
-    }
-}
-
 void inline_calls(size_t budget, bool all_accesses)
 {
     struct planner planner = {.budget = budget, .all_accesses = all_accesses};
@@ -117,9 +94,4 @@ void inline_calls(size_t budget, bool all_accesses)
     for (size_t i = 0; i < functions.count; i++)
         plan_of(&planner, functions.items[i]);
     run_passes("always-inline,globaldce", NULL);
-    struct list questions = calls_to(SUB_GROUP_ACTIVE);
-    struct map seen = {0};
-    for (size_t i = 0; i < questions.count; i++)
-        if (map_add(&seen, function_of(questions.items[i])))
-            keep_outer_loops(function_of(questions.items[i]));
 }

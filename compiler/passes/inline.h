@@ -6,6 +6,5 @@
 #define LAUNCH_MARK "ferry.mark."
 
 /* Inlines whatever depends on the launch, and other calls as long as a function stays under `budget` instructions. With
- * `all_accesses`, every access to global memory counts as depending on the launch. Loops that now lie around a
- * SUB_GROUP_ACTIVE are kept from being merged. */
+ * `all_accesses`, every access to global memory counts as depending on the launch. */
 void inline_calls(size_t budget, bool all_accesses);

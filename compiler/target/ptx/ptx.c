@@ -12,6 +12,7 @@
 #include "compiler/target/ptx/indices.h"
 #include "compiler/target/ptx/lockstep.h"
 #include "compiler/target/ptx/loops.h"
+#include "compiler/target/ptx/nested_loops.h"
 #include "compiler/target/ptx/parameters.h"
 #include "compiler/target/ptx/pointers.h"
 #include "compiler/target/ptx/read_only.h"
@@ -144,6 +145,7 @@ static struct bytes finish(const struct generation *generation)
 {
     LLVMTargetMachineRef machine = choose_machine(generation, 0);
     retarget(machine);
+    PASS(keep_nested_loops_apart());
     PASS(pass_structs_by_address());
     run_passes("function(sroa)", machine);
     for (size_t i = 0; generation->target->in_lockstep && i < generation->launch_count; i++)
