@@ -44,13 +44,28 @@ static void evaluate(bool is_whole)
     run_passes("globaldce", NULL); /* the function that called them is a kernel, which the application would find */
 }
 
+/* LLVM evaluates no loop. */
+static void unroll_loops(void)
+{
+    struct list all = defined_functions(), others = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (LLVMGetFunctionCallConv(all.items[i]) != LLVMSPIRKERNELCallConv)
+            list_add(&others, all.items[i]);
+    run_passes_on(&others, "simplifycfg,loop(loop-rotate,indvars),loop-unroll<O3;no-partial;no-runtime>,simplifycfg",
+                  NULL);
+}
+
 void evaluate_constructors(bool is_whole)
 {
     if (has_constructors())
         evaluate(is_whole);
+    if (has_constructors()) {
+        unroll_loops();
+        evaluate(is_whole);
+    }
     if (has_constructors())
         fail("a variable at program scope has a constructor or an initializer that cannot be evaluated while building; "
-             "make it constexpr, or set the variable in a kernel");
+             "set the variable in a kernel, or in C++ make it constexpr");
     if (LLVMGetNamedGlobal(module, CONSTRUCTORS))
         LLVMDeleteGlobal(LLVMGetNamedGlobal(module, CONSTRUCTORS));
 }

@@ -239,6 +239,7 @@ TEST(a_function_that_is_marked_as_a_constructor_runs_or_is_refused)
 {
 #define STARTS_AS(value) "global int v; __attribute__((constructor)) void start(void) { v = " #value "; }" GIVES(v)
     EXPECT_EQUAL(result_of(build("-cl-std=CL3.0 -g -O0", STARTS_AS(7))), 7);
+    EXPECT_EQUAL(result_of(build("-cl-std=CL2.0", STARTS_AS(1; for (int i = 0; i < 4; i++) v += i))), 7);
     expect_refusal("-cl-std=CL3.0", STARTS_AS(get_work_dim()), CL_BUILD_PROGRAM_FAILURE,
                    "cannot be evaluated while building");
 }
