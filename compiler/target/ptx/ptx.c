@@ -145,11 +145,11 @@ static struct bytes finish(const struct generation *generation)
 {
     LLVMTargetMachineRef machine = choose_machine(generation, 0);
     retarget(machine);
-    PASS(keep_nested_loops_apart());
     PASS(pass_structs_by_address());
     run_passes("function(sroa)", machine);
     for (size_t i = 0; generation->target->in_lockstep && i < generation->launch_count; i++)
         keep_warps_in_step(generation->launches[i].kernel->entry);
+    PASS(keep_nested_loops_apart());
     PASS(limit_alignments());
     PASS(preserve_null_pointers());
     const bool *meets_null = find_null_local_pointers(generation);
