@@ -29,9 +29,11 @@ cl_int request_svm_copy(const struct request *request, void *target, const void 
 cl_int request_svm_fill(const struct request *request, void *pointer, const void *pattern, size_t pattern_size,
                         size_t size);
 
-/* Gives an operation with the room of ONE_RUN. With `may_lack_arguments`, it gives NULL for a kernel that does. */
+enum launch_use { LAUNCH_ONCE, LAUNCH_RECORDED, LAUNCH_DRAFT /* recorded, and its arguments may come later */ };
+
+/* Gives an operation with the room of ONE_RUN, or NULL for a draft that lacks arguments. */
 cl_int make_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                   const size_t *global, const size_t *local, bool may_lack_arguments, struct operation **operation);
+                   const size_t *global, const size_t *local, enum launch_use use, struct operation **operation);
 cl_int set_kernel_argument(cl_kernel kernel, cl_uint index, size_t size, const void *value);
 cl_int set_kernel_pointer(cl_kernel kernel, cl_uint index, struct pointer pointer);
 cl_int set_kernel_exec_info(cl_kernel kernel, cl_kernel_exec_info name, size_t size, const void *value);

@@ -19,7 +19,8 @@ static cl_int check_range_sizes(cl_uint dimensions, const size_t *offset, const 
     return CL_SUCCESS;
 }
 
-static cl_int check_groups(const struct kernel_on_device *on, const size_t *local, struct ndrange *range)
+static cl_int check_groups(const struct kernel_on_device *on, const size_t *local, enum launch_use use,
+                           struct ndrange *range)
 {
     const struct device *device = on->executable->device;
     const struct kernel_info *info = kernel_info_on(on);
@@ -27,7 +28,7 @@ static cl_int check_groups(const struct kernel_on_device *on, const size_t *loca
     if (!local && !required[0]) {
         size_t items = product_of(range->global);
         /* Where the kernel or a finding can tell, the size is the suggested one every time. */
-        bool alone = !info->observes_groups && !DEMANDED(DEMAND_CHECKED_CODE) &&
+        bool alone = use == LAUNCH_ONCE && !info->observes_groups && !DEMANDED(DEMAND_CHECKED_CODE) &&
                      executable_is_brief(on->executable, on->index, items);
         if (items)
             ndrange_choose_groups(range, device, info, alone ? 1 : device->units,
@@ -71,15 +72,15 @@ static cl_int check_kernel(cl_command_queue queue, cl_kernel kernel, const struc
 }
 
 cl_int make_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
-                   const size_t *global, const size_t *local, bool may_lack_arguments, struct operation **operation)
+                   const size_t *global, const size_t *local, enum launch_use use, struct operation **operation)
 {
     const struct kernel_on_device *on;
     bool lacks = false;
-    TRY(check_kernel(queue, kernel, &on, may_lack_arguments ? &lacks : NULL));
+    TRY(check_kernel(queue, kernel, &on, use == LAUNCH_DRAFT ? &lacks : NULL));
     const struct kernel_info *info = kernel_info_on(on);
     struct ndrange range;
     TRY(check_range_sizes(dimensions, offset, global, &range));
-    TRY(check_groups(on, local, &range));
+    TRY(check_groups(on, local, use, &range));
     size_t local_bytes = info->local_bytes + kernel_place_locals(kernel, NULL),
            limit = on->executable->device->local_bytes;
     REQUIRE(local_bytes <= limit, CL_OUT_OF_RESOURCES, "%s needs %zu bytes of local memory, and the device has %zu",
@@ -96,7 +97,7 @@ static cl_int launch(const struct request *request, cl_kernel kernel, cl_uint di
 {
     struct operation *operation;
     TRY(check_request(request));
-    TRY(make_launch(request->queue, kernel, dimensions, offset, global, local, false, &operation));
+    TRY(make_launch(request->queue, kernel, dimensions, offset, global, local, LAUNCH_ONCE, &operation));
     return enqueue(request, operation);
 }
 

@@ -51,7 +51,8 @@ static cl_int record_launch(const struct request *request, cl_kernel kernel, con
 
     struct operation *operation;
     TRY(make_launch(request->queue, kernel, dimensions, offset, global, local,
-                    changes && fields != unstated && fields & FIELD_ARGUMENTS, &operation));
+                    changes && fields != unstated && fields & FIELD_ARGUMENTS ? LAUNCH_DRAFT : LAUNCH_RECORDED,
+                    &operation));
     launch->range.dimensions = dimensions;
     change_range(&launch->range, offset, global, local);
     return command_buffer_record(request, operation);
@@ -135,7 +136,7 @@ static cl_int complete(struct draft *draft)
     REQUIRE(is_uniform(range) == is_uniform(&draft->launch->range), CL_INVALID_OPERATION,
             "an update cannot change whether all work-groups have one size");
     TRY(make_launch(draft->launch->commands->queue, draft->arguments, range->dimensions, range->offset, range->global,
-                    range->has_local ? range->local : NULL, true, &operation));
+                    range->has_local ? range->local : NULL, LAUNCH_DRAFT, &operation));
     draft->recorded = operation ? recorded_of(ONE_RUN, operation, CL_COMMAND_NDRANGE_KERNEL) : NULL;
     return CL_SUCCESS;
 }

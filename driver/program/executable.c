@@ -39,6 +39,7 @@ struct kernel_code {
      * and whether one has looked for its variant in the cache. */
     _Atomic size_t generic_items;
     _Atomic bool has_looked;
+    const struct function *_Atomic latest; /* that a launch has chosen */
 };
 
 static void unload(const struct executable *executable, struct loaded_code *list)
@@ -465,8 +466,14 @@ enum step executable_choose(struct executable *executable, const struct variant 
                             struct function **function)
 {
     enum step step = find_or_make(executable, known, items, may_block, function);
-    if (step != STEP_DONE || !(*function)->launch_synchronizes)
+    if (step != STEP_DONE)
         return step;
+    /* Written only when it changes, since threads that launch the same kernel all read it. */
+    struct kernel_code *kernel = &executable->by_kernel[known->kernel];
+    if (items && kernel->latest != *function)
+        kernel->latest = *function;
+    if (!(*function)->launch_synchronizes)
+        return STEP_DONE;
     if (!may_block)
         return STEP_WAITS;
     node_wait_for_kernels(executable->device->node);
@@ -484,10 +491,8 @@ bool function_is_brief(const struct function *function, size_t items)
 
 bool executable_is_brief(const struct executable *executable, uint32_t kernel, size_t items)
 {
-    const struct loaded_code *code = executable->device->gains_from_sizes ? executable->by_kernel[kernel].list : NULL;
-    while (code && !(code->loaded && function_is_brief(code->functions, items)))
-        code = code->next;
-    return code;
+    const struct function *latest = executable->by_kernel[kernel].latest;
+    return latest && function_is_brief(latest, items);
 }
 
 cl_int executable_private_bytes(struct executable *executable, uint32_t kernel, size_t *bytes)

@@ -32,7 +32,7 @@ int executable_find_kernel(const struct executable *executable, const char *name
 size_t executable_group_limit(struct executable *executable, uint32_t kernel, bool may_block);
 cl_int executable_private_bytes(struct executable *executable, uint32_t kernel, size_t *bytes);
 /* Whether the CPU is known to run so many work-items too quickly for a second thread to help: with that code, and with
- * any code of the kernel. */
+ * the code that the kernel last ran. */
 bool function_is_brief(const struct function *function, size_t items);
 bool executable_is_brief(const struct executable *executable, uint32_t kernel, size_t items);
 
