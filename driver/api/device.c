@@ -131,7 +131,7 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, cl_uint, lanes_of(device, 8));
         INFO(CL_DEVICE_SINGLE_FP_CONFIG, cl_device_fp_config, FP_ALL | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
-        INFO(CL_DEVICE_DOUBLE_FP_CONFIG, cl_device_fp_config, FP_ALL);
+    case CL_DEVICE_DOUBLE_FP_CONFIG:
         INFO(CL_DEVICE_HALF_FP_CONFIG, cl_device_fp_config, FP_ALL);
         INFO(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, cl_uint, device->half_packing);
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, cl_uint, device->half_packing * lanes_of(device, 4));
