@@ -34,7 +34,9 @@ TEST(small_launches_earn_a_variant_together_and_the_next_build_has_it_at_once)
     cl_kernel kernel = make_peek(image, seen);
     EXPECT_EQUAL(modules_added_by(kernel, LAUNCHES_TO_EARN / 2), 0);
     EXPECT_EQUAL(modules_added_by(kernel, LAUNCHES_TO_EARN), 1);
-    EXPECT_EQUAL(modules_added_by(make_peek(image, seen), 1), 1);
+    cl_kernel again = make_peek(image, seen);
+    EXPECT_EQUAL(modules_added_by(again, 1), 1);
     read_buffer(seen, 0, sizeof sum, &sum);
     EXPECT_EQUAL(sum, 7 * (LAUNCHES_TO_EARN / 2 + LAUNCHES_TO_EARN + 1));
+    OK(clReleaseMemObject(image));
 }
