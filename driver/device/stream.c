@@ -7,6 +7,9 @@
 
 /* Sleeping costs a waiter some 100 microseconds, which is lost in the noise only after a wait of this length. */
 #define DEVICE_SPIN_TIME (1500 * MICROSECONDS)
+/* A waiter then naps for this part of the time so far. A transfer is worth more wake-ups than a kernel, since it ends
+ * within milliseconds, and a core that naps briefly is not put into a deep sleep. */
+enum { NAPS_IN_KERNEL = 64, NAPS_IN_TRANSFER = 512 };
 
 _Thread_local bool thread_may_act_as_device;
 
@@ -212,7 +215,9 @@ cl_int fence_wait(struct fence fence)
         if (waited < DEVICE_SPIN_TIME)
             relax(waited / 8);
         else
-            sleep_for(min_size(waited / 64, MILLISECONDS));
+            sleep_for(
+                min_size(waited / (fence.serial > fence.stream->kernel_serial ? NAPS_IN_TRANSFER : NAPS_IN_KERNEL),
+                         MILLISECONDS));
     }
     return status;
 }
