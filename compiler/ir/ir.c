@@ -270,6 +270,16 @@ struct list calls_to(const char *name)
     return list;
 }
 
+struct list callers_of(const char *name)
+{
+    struct list all = calls_to(name), callers = {0};
+    struct map seen = {0};
+    for (size_t i = 0; i < all.count; i++)
+        if (map_add(&seen, function_of(all.items[i])))
+            list_add(&callers, function_of(all.items[i]));
+    return callers;
+}
+
 void for_each_instruction(void (*step)(LLVMValueRef instruction))
 {
     struct list functions = defined_functions();
@@ -379,6 +389,11 @@ unsigned argument_alignment(LLVMValueRef call, unsigned index)
 {
     LLVMAttributeRef stated = LLVMGetCallSiteEnumAttribute(call, index + 1, attribute_kind("align"));
     return stated ? (unsigned)LLVMGetEnumAttributeValue(stated) : 1;
+}
+
+LLVMTypeRef accessed_type(LLVMValueRef instruction)
+{
+    return LLVMTypeOf(LLVMIsAStoreInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction);
 }
 
 unsigned metadata_kind(const char *name)

@@ -72,6 +72,8 @@ LLVMValueRef function_of(LLVMValueRef instruction);
 struct list instructions_of(LLVMValueRef function);
 struct list defined_functions(void);
 struct list calls_to(const char *name);
+/* The functions that have such a call, each once. */
+struct list callers_of(const char *name);
 /* Over all functions. A step may delete the instruction that it is given. */
 void for_each_instruction(void (*step)(LLVMValueRef instruction));
 /* NULL for anything but a direct call. */
@@ -100,6 +102,8 @@ void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const cha
 void limit_parameter(LLVMValueRef function, unsigned index, uint64_t end);
 /* What a call promises of a pointer that it passes. `index` is the argument's own number. */
 unsigned argument_alignment(LLVMValueRef call, unsigned index);
+/* Of a load or a store. */
+LLVMTypeRef accessed_type(LLVMValueRef instruction);
 unsigned metadata_kind(const char *name);
 void set_metadata(LLVMValueRef instruction, const char *name, LLVMValueRef *operands, unsigned count);
 

@@ -23,8 +23,7 @@ static void align_by_type(LLVMValueRef access)
 {
     if (!LLVMHasMetadata(access) || !LLVMGetMetadata(access, metadata_kind(UNSTATED)))
         return;
-    LLVMTypeRef type = LLVMTypeOf(LLVMIsAStoreInst(access) ? LLVMGetOperand(access, 0) : access);
-    LLVMSetAlignment(access, LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(module), type));
+    LLVMSetAlignment(access, LLVMABIAlignmentOfType(LLVMGetModuleDataLayout(module), accessed_type(access)));
     LLVMSetMetadata(access, metadata_kind(UNSTATED), NULL);
 }
 

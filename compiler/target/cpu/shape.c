@@ -44,11 +44,6 @@ bool is_observing_read(LLVMValueRef instruction)
             (LLVMIsALoadInst(instruction) && !is_plain_access(instruction)));
 }
 
-LLVMTypeRef accessed_type(LLVMValueRef instruction)
-{
-    return LLVMTypeOf(LLVMIsAStoreInst(instruction) ? LLVMGetOperand(instruction, 0) : instruction);
-}
-
 LLVMValueRef address_of(LLVMValueRef instruction)
 {
     return LLVMGetOperand(instruction, LLVMIsAStoreInst(instruction) != NULL);

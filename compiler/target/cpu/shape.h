@@ -49,7 +49,6 @@ bool is_plain_access(LLVMValueRef instruction);
 /* Whether it is an atomic or volatile read whose result is used: it learns what other work-items are doing. */
 bool is_observing_read(LLVMValueRef instruction);
 /* Of a load or store. */
-LLVMTypeRef accessed_type(LLVMValueRef instruction);
 LLVMValueRef address_of(LLVMValueRef instruction);
 /* Whether doing it once is the same as doing it for each work-item, given the same operands. */
 bool is_repeatable(LLVMValueRef instruction);

@@ -174,13 +174,9 @@ static void return_from_dead_ends(LLVMValueRef function)
 
 void track_active_lanes(LLVMTargetMachineRef machine)
 {
-    struct list askers = calls_to(SUB_GROUP_ACTIVE), entries = {0}, branching = {0};
-    struct map seen = {0};
-    for (size_t i = 0; i < askers.count; i++) {
-        LLVMValueRef entry = function_of(askers.items[i]);
-        if (!map_add(&seen, entry))
-            continue;
-        list_add(&entries, entry);
+    struct list entries = callers_of(SUB_GROUP_ACTIVE), branching = {0};
+    for (size_t i = 0; i < entries.count; i++) {
+        LLVMValueRef entry = entries.items[i];
         if (branches_that_matter(entry).count) {
             return_from_dead_ends(entry);
             list_add(&branching, entry);

@@ -25,9 +25,7 @@ static void keep_outer_loops(LLVMValueRef function)
 
 void keep_nested_loops_apart(void)
 {
-    struct list questions = calls_to(SUB_GROUP_ACTIVE);
-    struct map seen = {0};
-    for (size_t i = 0; i < questions.count; i++)
-        if (map_add(&seen, function_of(questions.items[i])))
-            keep_outer_loops(function_of(questions.items[i]));
+    struct list functions = callers_of(SUB_GROUP_ACTIVE);
+    for (size_t i = 0; i < functions.count; i++)
+        keep_outer_loops(functions.items[i]);
 }
