@@ -28,6 +28,7 @@ static const struct constant {
     {CL_DEVICE_COMPILER_AVAILABLE, CL_TRUE},
     {CL_DEVICE_LINKER_AVAILABLE, CL_TRUE},
     {CL_DEVICE_ENDIAN_LITTLE, CL_TRUE},
+    {CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_TRUE},
     {CL_DEVICE_ADDRESS_BITS, 64},
     {CL_DEVICE_REFERENCE_COUNT, 1},
     {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, 3},
@@ -123,7 +124,6 @@ static cl_int describe(cl_device_id handle, cl_device_info name, struct query qu
         INFO(CL_DEVICE_MAX_WORK_ITEM_SIZES, size_t, device->max_group[0], device->max_group[1], device->max_group[2]);
         INFO(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, size_t, device->group_multiple);
         INFO(CL_DEVICE_MAX_NUM_SUB_GROUPS, cl_uint, most_sub_groups(device));
-        INFO(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, cl_bool, CL_TRUE);
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, cl_uint, lanes_of(device, 1));
         INFO(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, cl_uint, lanes_of(device, 2));
     case CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT:

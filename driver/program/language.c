@@ -13,6 +13,7 @@ static const char *const fixed_arguments[] = {
     "-U__NVPTX__",
     "-U__PTX__",
     "-DCL_VERSION_3_1=310",
+    "-D__OPENCL_VERSION__=310",
     "-D__IMAGE_SUPPORT__=1",
     "-xcl",
     "-finclude-default-header",
@@ -46,7 +47,6 @@ void language_arguments(const struct standard *standard, struct text *arguments)
 {
     for (size_t i = 0; i < COUNT_OF(fixed_arguments); i++)
         words_add(arguments, fixed_arguments[i]);
-    words_add(arguments, "-D__OPENCL_VERSION__=310");
     if (DEMANDED(DEMAND_CHECKED_CODE)) {
         words_add(arguments, "-default-function-attr");
         words_add(arguments, CHECK_ATTRIBUTE);
