@@ -71,6 +71,27 @@ TEST(work_items_get_their_findings_and_their_twins_get_none)
     EXPECT_CONTAINS(wrong.out, "\"other\": {");
 }
 
+TEST(no_race_is_missed_between_groups_that_run_at_the_same_instant)
+{
+    static const struct {
+        const char *statements;
+        bool is_harmless;
+    } meetings[] = {
+        {"*a = own + 1;", false},
+        {"*a = 1;", true},
+        {"if (own) *a = 1; else sum += *a;", false},
+        {"if (own) *a = 1; else *(global char *)a = 2;", false},
+        {"if (own) *a = 1; else atomic_add(a, 2);", false},
+        {"if (own) a[17] = 1; else vstore4((int4)2, 0, a + 14);", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(meetings); i++) {
+        setenv("MEETING", meetings[i].statements, 1);
+        const char *report = RUN_FERRY("check", "--", CHECKED, "emulated", "groups_in_step").err;
+        EXPECT_CONTAINS(report, "(4000 times)");
+        EXPECT_CONTAINS(report, meetings[i].is_harmless ? "0 findings, 1 note\n" : "1 finding, 0 notes\n");
+    }
+}
+
 TEST(the_switch_for_races_leaves_the_other_checks_on)
 {
     const char *with = EXPECT_STATUS(RUN_FERRY("check", "--", CHECKED, "cpu", "race_and_divergence"), 1).err;

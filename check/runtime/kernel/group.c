@@ -223,6 +223,7 @@ static void acquire_seen(const struct group *group, struct member *member)
 static void acquire(struct group *group, uint32_t own, uint64_t address, uint32_t ordering)
 {
     bool is_local = ordering & IN_LOCAL_MEMORY;
+    atomic_thread_fence(memory_order_acquire); /* the kernel's load may be just volatile, and its turn is no older */
     uint32_t turn = is_local ? group->seen : *turn_at(group->launch->roster, address);
     if (is_local ? !group->local_turn : !turn)
         return;

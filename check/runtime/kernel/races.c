@@ -3,6 +3,7 @@
 #include "check/runtime/kernel/access.h"
 #include "check/runtime/kernel/fault.h"
 #include "check/runtime/kernel/group.h"
+#include "common/wait.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -32,9 +33,10 @@ struct access {
     size_t offset;
 };
 
+/* It acquires for the accesses that take no lock: they must see every write that came before a stamp that they find. */
 static inline union stamp load_stamp(const _Atomic uint64_t *cell)
 {
-    return (union stamp){.bits = atomic_load_explicit(cell, memory_order_relaxed)};
+    return (union stamp){.bits = atomic_load_explicit(cell, memory_order_acquire)};
 }
 
 static inline void store_stamp(_Atomic uint64_t *cell, union stamp stamp)
@@ -168,7 +170,6 @@ static inline uint8_t stored_byte(const struct access *access, size_t index)
 
 static bool stores_same(const struct access *access, struct range bytes)
 {
-    atomic_thread_fence(memory_order_acquire); /* the values, and their plane, are at least as new as the stamp */
     const uint8_t *values = access->history->planes[VALUES];
     for (size_t i = bytes.from; i < bytes.to; i++)
         if (values[access->at + i] != stored_byte(access, i))
@@ -252,19 +253,32 @@ SPECIALIZED bool adds_nothing(const struct access *access, struct viewpoint view
            (second.item - view.first < view.count && distance >= view.per_group);
 }
 
-/* For accesses that may take place side by side. */
-SPECIALIZED void add(const struct access *access, struct viewpoint view, enum plane plane)
+/* For accesses that may take place side by side: which of a cell's two stamps this one replaces, or NULL. */
+SPECIALIZED _Atomic uint64_t *slot_for(const struct access *access, struct viewpoint view, enum plane plane,
+                                       size_t cell)
 {
     _Atomic uint64_t *cells = plane_of(access->history, plane);
+    union stamp first = load_stamp(&cells[cell]);
+    if (!is_concurrent(access, view, first))
+        return &cells[cell];
+    _Atomic uint64_t *others = plane_of(access->history, plane + 1);
+    return adds_nothing(access, view, first, load_stamp(&others[cell])) ? NULL : &others[cell];
+}
+
+SPECIALIZED bool has_slot(const struct access *access, struct viewpoint view, enum plane plane)
+{
+    for (size_t i = 0, cell = cells_of(view, plane).from; i < size_of(cells_of(view, plane)); i++, cell++)
+        if (slot_for(access, view, plane, cell))
+            return true;
+    return false;
+}
+
+SPECIALIZED void add(const struct access *access, struct viewpoint view, enum plane plane)
+{
     for (size_t i = 0, cell = cells_of(view, plane).from; i < size_of(cells_of(view, plane)); i++, cell++) {
-        union stamp first = load_stamp(&cells[cell]);
-        if (!is_concurrent(access, view, first)) {
-            store_stamp(&cells[cell], access->stamp);
-            continue;
-        }
-        _Atomic uint64_t *others = plane_of(access->history, plane + 1);
-        if (!adds_nothing(access, view, first, load_stamp(&others[cell])))
-            store_stamp(&others[cell], access->stamp);
+        _Atomic uint64_t *slot = slot_for(access, view, plane, cell);
+        if (slot)
+            store_stamp(slot, access->stamp);
     }
 }
 
@@ -280,9 +294,66 @@ SPECIALIZED void keep_values(const struct access *access, struct viewpoint view)
             values[i] = stored_byte(access, i);
 }
 
+SPECIALIZED bool is_in_words(struct viewpoint view)
+{
+    return (view.at | view.size) % WORD == 0;
+}
+
+SPECIALIZED bool leaves_stamp(const struct access *access, struct viewpoint view)
+{
+    unsigned mode = access->site->mode;
+    if (!(mode & SITE_WRITES))
+        return is_in_words(view) ? has_slot(access, view, WORD_READS) : has_slot(access, view, BYTE_READS);
+    return is_plain_write(mode) || (is_in_words(view) && has_slot(access, view, WORD_ATOMICS));
+}
+
+SPECIALIZED void remember(const struct access *access, struct viewpoint view)
+{
+    unsigned mode = access->site->mode;
+    if (is_plain_write(mode)) {
+        keep_values(access, view);
+        is_in_words(view) ? replace(access, view, WORD_WRITES) : replace(access, view, BYTE_WRITES);
+    } else if (!(mode & SITE_WRITES)) {
+        is_in_words(view) ? add(access, view, WORD_READS) : add(access, view, BYTE_READS);
+    } else if (is_in_words(view)) {
+        add(access, view, WORD_ATOMICS);
+    }
+}
+
+/* Checking */
+
+__attribute__((noinline)) static void wait_for_lock(struct spin_lock *lock)
+{
+    for (uint64_t start = now(); lock->is_held || atomic_exchange(&lock->is_held, true);)
+        relax(now() - start);
+}
+
+/* In rising order. */
+SPECIALIZED void lock_cells(const struct access *access, struct viewpoint view)
+{
+    struct spin_lock *locks = (struct spin_lock *)plane_of(access->history, LOCKS) + cells_of(view, LOCKS).from;
+    for (size_t i = 0; i < size_of(cells_of(view, LOCKS)); i++)
+        if (atomic_exchange(&locks[i].is_held, true))
+            wait_for_lock(&locks[i]);
+}
+
+SPECIALIZED void unlock_cells(const struct access *access, struct viewpoint view)
+{
+    struct spin_lock *locks = (struct spin_lock *)access->history->planes[LOCKS] + cells_of(view, LOCKS).from;
+    for (size_t i = 0; i < size_of(cells_of(view, LOCKS)); i++)
+        atomic_store_explicit(&locks[i].is_held, false, memory_order_release);
+}
+
+/* Looking back and leaving a stamp are one step, or two groups that met at the same instant would both see nothing.
+ * Local memory has one thread, and so needs no lock. Nor does an access that leaves no stamp, like most to a word that
+ * all groups read: the outcome is as if it had come before any write that it fails to see. */
 SPECIALIZED void check(struct access *access, struct viewpoint view)
 {
     unsigned mode = access->site->mode;
+    bool has_place = !(access->site->number >> PLACE_BITS);
+    bool needs_lock = !(mode & SITE_LOCAL) && leaves_stamp(access, view);
+    if (needs_lock)
+        lock_cells(access, view);
     look_back(access, view, WORD_WRITES);
     look_back(access, view, BYTE_WRITES);
     if (mode & SITE_WRITES) {
@@ -293,18 +364,10 @@ SPECIALIZED void check(struct access *access, struct viewpoint view)
     }
     look_back(access, view, WORD_ATOMICS);
     look_back(access, view, OTHER_WORD_ATOMICS);
-
-    bool in_words = (view.at | view.size) % WORD == 0;
-    if (access->site->number >> PLACE_BITS)
-        return;
-    if (is_plain_write(mode)) {
-        keep_values(access, view); /* before the stamp, by which another thread finds them */
-        in_words ? replace(access, view, WORD_WRITES) : replace(access, view, BYTE_WRITES);
-    } else if (!(mode & SITE_WRITES)) {
-        in_words ? add(access, view, WORD_READS) : add(access, view, BYTE_READS);
-    } else if (in_words) {
-        add(access, view, WORD_ATOMICS);
-    }
+    if (has_place && (needs_lock || mode & SITE_LOCAL))
+        remember(access, view);
+    if (needs_lock)
+        unlock_cells(access, view);
 }
 
 /* Finding the history */

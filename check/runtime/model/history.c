@@ -8,7 +8,8 @@ static uint64_t era;
 
 static size_t plane_size(const struct history *history, enum plane plane)
 {
-    return plane == VALUES ? history->size : ((history->size >> plane_shift(plane)) + 1) * sizeof(union stamp);
+    size_t cell = plane == LOCKS ? sizeof(struct spin_lock) : sizeof(union stamp);
+    return plane == VALUES ? history->size : ((history->size >> plane_shift(plane)) + 1) * cell;
 }
 
 void *history_add_plane(struct history *history, enum plane plane)

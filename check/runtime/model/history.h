@@ -4,7 +4,7 @@
  * aligned words have a stamp for each word, and others one for each byte. Nothing is cleared between launches: each
  * work-item of the process has a number of its own, until the numbers run out and a new *era* begins.
  *
- * Threads use a history without the lock. At worst they lose a stamp, and so miss a race. */
+ * Threads use a history without the checker's lock. It has spin locks of its own, which are taken before that one. */
 #pragma once
 
 #include <stdatomic.h>
@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TICK_BITS = 17, PLACE_BITS = 14, WORD_BITS = 2, WORD = 1 << WORD_BITS };
+enum { TICK_BITS = 17, PLACE_BITS = 14, WORD_BITS = 2, WORD = 1 << WORD_BITS, LOCK_BITS = 6 };
 
 /* One access. */
 union stamp {
@@ -37,7 +37,14 @@ enum plane {
     WORD_ATOMICS,
     OTHER_WORD_ATOMICS,
     VALUES, /* no stamps, but the bytes that were last written */
+    LOCKS,  /* no stamps either, but spin locks */
     PLANES
+};
+
+/* For one cache line of the memory, and as large, so that threads share no more lines than the kernel makes them. */
+struct spin_lock {
+    atomic_bool is_held;
+    char padding[(1 << LOCK_BITS) - 1];
 };
 
 /* Starts from {size}. */
@@ -51,10 +58,12 @@ struct history {
 /* By how much to shift an offset, for the index of its stamp. */
 static inline unsigned plane_shift(enum plane plane)
 {
+    if (plane == LOCKS)
+        return LOCK_BITS;
     return plane == BYTE_WRITES || plane == BYTE_READS || plane == OTHER_BYTE_READS ? 0 : WORD_BITS;
 }
 
-/* Takes the lock. */
+/* Takes the checker's lock. */
 void *history_add_plane(struct history *history, enum plane plane);
 
 /* The rest need it. */

@@ -39,6 +39,31 @@ PROGRAM(race_and_divergence)
     finish();
 }
 
+/* Two groups keep in step, by atomics that order nothing, and run the statements in MEETING on 4,000 new places.
+ * Neither waits long for the other, since they may have one thread between them. */
+PROGRAM(groups_in_step)
+{
+    const char *meeting = getenv("MEETING");
+    EXPECT(meeting);
+    char source[1000];
+    snprintf(source, sizeof source,
+             "kernel void k(global int *a, global atomic_int *steps, global int *sums) {"
+             "    int own = get_group_id(0), sum = 0;"
+             "    for (int step = 1; step <= 4000; step++, a += 32) {"
+             "        atomic_store_explicit(steps + own, step, memory_order_relaxed);"
+             "        for (int i = 0; i < 100 && atomic_load_explicit(steps + !own, memory_order_relaxed) < step;)"
+             "            i++;"
+             "        %s"
+             "    }"
+             "    sums[own] = sum; }",
+             meeting);
+    cl_kernel kernel = make_kernel("-cl-std=CL2.0", source);
+    for (cl_uint i = 0; i < 3; i++)
+        set_buffer(kernel, i, zeroed_buffer((size_t)8 * SIZE));
+    OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){2}, &(size_t){1}, NO_EVENTS));
+    finish();
+}
+
 /* Findings are folded by where their objects were created, so each number gets a call stack of its own. */
 __attribute__((noinline)) static cl_mem buffer_numbered(unsigned number, size_t size)
 {

@@ -62,6 +62,18 @@ TWINS(last_reader_writes)
         a[!wrong] = 1;
 }
 
+//! work-item-race: a write by work-item 2 at @7 and a read by work-item 0 at @5
+//! work-item-race: a read by work-item 3 at @8 and a write by work-item 2 at @6
+TWINS(third_reader_is_judged_though_not_remembered)
+{
+    if (G < 2)
+        b[G] = *a;
+    if (G == 2)
+        a[!wrong] = 1;
+    if (G == 3)
+        b[G] = *a + 1;
+}
+
 //! work-item-race: lacks CLK_LOCAL_MEM_FENCE
 TWINS(barrier_without_the_local_flag)
 {
