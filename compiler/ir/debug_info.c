@@ -6,18 +6,13 @@
 /* The C API passes it on, but has no name for it. */
 #define EMISSION_OF_DIRECTIVES ((LLVMDWARFEmissionKind)(LLVMDWARFEmissionLineTablesOnly + 1))
 
-static bool has_mark(LLVMValueRef function, const char *mark)
-{
-    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, mark, (unsigned)strlen(mark));
-}
-
 enum debugging module_debugging(void)
 {
     enum debugging found = DEBUGGING_NONE;
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
-        if (!has_mark(function, DEBUG_ATTRIBUTE))
+        if (!has_string_attribute(function, LLVMAttributeFunctionIndex, DEBUG_ATTRIBUTE))
             continue;
-        if (has_mark(function, UNOPTIMIZED_ATTRIBUTE))
+        if (has_string_attribute(function, LLVMAttributeFunctionIndex, UNOPTIMIZED_ATTRIBUTE))
             return DEBUGGING_ALWAYS;
         found = DEBUGGING_IF_TRACED;
     }
@@ -105,7 +100,8 @@ void make_functions_findable(void)
     struct list functions = defined_functions();
     LLVMMetadataRef unit = NULL;
     for (size_t i = 0; i < functions.count && !unit; i++)
-        if (has_mark(functions.items[i], DEBUG_ATTRIBUTE) && LLVMGetSubprogram(functions.items[i]))
+        if (has_string_attribute(functions.items[i], LLVMAttributeFunctionIndex, DEBUG_ATTRIBUTE) &&
+            LLVMGetSubprogram(functions.items[i]))
             unit = debug_field(LLVMGetSubprogram(functions.items[i]), FUNCTION_UNIT);
     for (size_t i = 0; i < functions.count && unit; i++) {
         LLVMMetadataRef subprogram = LLVMGetSubprogram(functions.items[i]);

@@ -371,6 +371,11 @@ LLVMAttributeRef get_attribute(LLVMValueRef function, LLVMAttributeIndex index, 
     return LLVMGetEnumAttributeAtIndex(function, index, attribute_kind(name));
 }
 
+bool has_string_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
+{
+    return LLVMGetStringAttributeAtIndex(function, index, name, (unsigned)strlen(name));
+}
+
 void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name)
 {
     LLVMRemoveEnumAttributeAtIndex(function, index, attribute_kind(name));

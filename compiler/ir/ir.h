@@ -97,6 +97,8 @@ LLVMValueRef strip_offsets(LLVMValueRef pointer);
 unsigned attribute_kind(const char *name);
 void add_attribute(LLVMValueRef function_or_call, LLVMAttributeIndex index, const char *name, uint64_t value);
 LLVMAttributeRef get_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
+/* One that LLVM knows by no kind, such as Ferry's own marks. */
+bool has_string_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 void remove_attribute(LLVMValueRef function, LLVMAttributeIndex index, const char *name);
 /* Says that an integer parameter is below `end`. `index` is its own number. */
 void limit_parameter(LLVMValueRef function, unsigned index, uint64_t end);

@@ -130,8 +130,7 @@ static bool may_flush_denormals(const struct kernel *kernel)
                 return false;
         }
     }
-    return LLVMGetStringAttributeAtIndex(kernel->function, LLVMAttributeFunctionIndex, FLUSH_ATTRIBUTE,
-                                         strlen(FLUSH_ATTRIBUTE));
+    return has_string_attribute(kernel->function, LLVMAttributeFunctionIndex, FLUSH_ATTRIBUTE);
 }
 
 static LLVMValueRef build_space_query(const struct back_end *back_end, const struct launch *launch, LLVMValueRef call)

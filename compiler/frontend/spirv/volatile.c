@@ -1,5 +1,7 @@
 #include "compiler/frontend/spirv/volatile.h"
 
+#include "compiler/ir/debug_info.h"
+
 #include <string.h>
 
 #define MARK "ferry.volatile"
@@ -85,13 +87,11 @@ static void mark(LLVMValueRef pointer)
 
 static void add_marked_variables(struct list *pointers)
 {
-    unsigned count = LLVMGetNamedMetadataNumOperands(module, MARK);
-    LLVMValueRef *nodes = NEW_ARRAY(LLVMValueRef, count);
-    LLVMGetNamedMetadataOperands(module, MARK, nodes);
-    for (unsigned i = 0; i < count; i++) {
+    struct list nodes = named_metadata(MARK);
+    for (size_t i = 0; i < nodes.count; i++) {
         LLVMValueRef variable = NULL; /* where it has been deleted */
-        if (LLVMGetMDNodeNumOperands(nodes[i]) == 1)
-            LLVMGetMDNodeOperands(nodes[i], &variable);
+        if (LLVMGetMDNodeNumOperands(nodes.items[i]) == 1)
+            LLVMGetMDNodeOperands(nodes.items[i], &variable);
         if (variable)
             list_add(pointers, variable);
     }
@@ -104,7 +104,7 @@ void spread_volatile_after_link(void)
     unsigned kind = metadata_kind(MARK);
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
         for (unsigned i = 0; i < LLVMCountParams(function); i++)
-            if (LLVMGetStringAttributeAtIndex(function, i + 1, MARK, strlen(MARK)))
+            if (has_string_attribute(function, i + 1, MARK))
                 list_add(&pointers, LLVMGetParam(function, i));
         for (LLVMValueRef at = first_instruction(function); at; at = next_instruction(at))
             if (LLVMGetMetadata(at, kind))

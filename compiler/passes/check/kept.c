@@ -3,14 +3,12 @@
 #include "abi/protocol.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <string.h>
 
 #define KEEP_FUNCTION "ferry.keep"
 
 bool is_compiled_for_checks(LLVMValueRef function)
 {
-    return LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, CHECK_ATTRIBUTE,
-                                         strlen(CHECK_ATTRIBUTE));
+    return has_string_attribute(function, LLVMAttributeFunctionIndex, CHECK_ATTRIBUTE);
 }
 
 /* Pointers must become values, or no analysis could follow them. */

@@ -2,8 +2,6 @@
 
 #include "compiler/target/cpu/wide_function.h"
 
-#include <string.h>
-
 enum {
     /* In instructions. A call costs too much beside a shorter function. */
     SHORTEST_SHARED = 30,
@@ -85,8 +83,7 @@ static bool mark_calls_to_inline(void)
     struct map known = {0};
     bool any = false;
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function)) {
-        if (!LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, SHARED_ATTRIBUTE,
-                                           strlen(SHARED_ATTRIBUTE)))
+        if (!has_string_attribute(function, LLVMAttributeFunctionIndex, SHARED_ATTRIBUTE))
             continue;
         struct list callers = calls_to(name_of(function));
         for (size_t i = 0; i < callers.count; i++) {
